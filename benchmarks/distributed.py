@@ -18,8 +18,8 @@ import psutil
 import aucrank
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.sources import Rows
-from aucrank._parts.executors import Executor, connect
-from aucrank._parts.source import PartitionedSource
+from aucrank._distributed.executors import Executor, connect
+from aucrank._distributed.source import PartitionedSource
 from aucrank._selection.moment_route import gather_moments
 from benchmarks.cluster import running_cluster
 

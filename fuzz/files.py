@@ -9,9 +9,9 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import P
-from aucrank._tables.formulas import escaped
-from aucrank._tables.ids import label_by_ids
-from aucrank._tables.reading import ReadOptions, open_table
+from aucrank._io.formulas import escaped
+from aucrank._io.reading import ReadOptions, open_table
+from aucrank._matching.ids import label_by_ids
 
 TABLES = [
     b'id,city,amount\n007,"K, ln",1.5\n008,Graz,\n009,Bern,3\n',

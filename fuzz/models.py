@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 import aucrank
-from aucrank._tables.columns import ColumnOptions, infer_schema, survey
-from aucrank._tables.reading import open_table
+from aucrank._columns import ColumnOptions, infer_schema, survey
+from aucrank._io.reading import open_table
 
 EDITS = [bytes([model, *range(kind, kind + 6)]) for model in range(3) for kind in range(6)]
 _VALUES = (

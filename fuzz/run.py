@@ -14,8 +14,8 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["aucrank._tables", "aucrank._storage", "aucrank._workflow.persistence"]):
-    import aucrank._workflow.persistence  # noqa: F401 (`aucrank.load` would import it too late.)
+with atheris.instrument_imports(include=["aucrank._io", "aucrank._storage", "aucrank._jobs.persistence"]):
+    import aucrank._jobs.persistence  # noqa: F401 (`aucrank.load` would import it too late.)
     from fuzz.targets import TARGETS, near_miss
 
 # Processor time, so that a busy machine does not pass for a hang.

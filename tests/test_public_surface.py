@@ -14,8 +14,8 @@ from sklearn.base import clone
 
 import aucrank
 from aucrank._cli.main import main
-from aucrank._tables.reading import ReadOptions
-from aucrank._workflow.methods import _RANKERS
+from aucrank._io.reading import ReadOptions
+from aucrank._jobs.methods import _RANKERS
 from tests.estimators.test_contract import ESTIMATORS
 from tests.oracles import make_pnu
 
@@ -77,8 +77,8 @@ def keys(value, path):
 
 
 def results():
-    from aucrank._workflow.auditing import draw_sheet, read_sheet
-    from aucrank._workflow.options import Input
+    from aucrank._jobs.auditing import draw_sheet, read_sheet
+    from aucrank._jobs.options import Input
 
     X, y = make_pnu(60, 60, 300, gap=1.5)
     frame = pl.DataFrame(X).with_columns(y=pl.Series(y).fill_nan(None))

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from aucrank._tables.columns import ColumnOptions, infer_schema, survey
-from aucrank._tables.reading import open_table
-from aucrank._tables.table import Block
+from aucrank._columns import ColumnOptions, infer_schema, survey
+from aucrank._io.reading import open_table
+from aucrank._io.table import Block
 
 ELEVEN = (
     *("australian", "credit-g", "fourclass", "wdbc", "vehicle", "phishing"),

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from aucrank._estimators.ranksvm import RankSVM as RankSVM
     from aucrank._estimators.samult import SAMPURA as SAMPURA
     from aucrank._estimators.samult import SAMULT as SAMULT
-    from aucrank._workflow.api import rank as rank
-    from aucrank._workflow.persistence import load as load
-    from aucrank._workflow.persistence import save as save
+    from aucrank._jobs.api import rank as rank
+    from aucrank._jobs.persistence import load as load
+    from aucrank._jobs.persistence import save as save
 
 _MODULES = ("baselines", "metrics")
 _HOMES = {
@@ -46,10 +46,10 @@ _HOMES = {
     "SAMULT": "_estimators.samult",
     "auc_scorer": "_estimators.base",
     "encode_labels": "_core.labels",
-    "load": "_workflow.persistence",
+    "load": "_jobs.persistence",
     "out_of_fold_scores": "_estimators.model_selection",
-    "rank": "_workflow.api",
-    "save": "_workflow.persistence",
+    "rank": "_jobs.api",
+    "save": "_jobs.persistence",
 }
 __all__ = ["__version__", *_MODULES, *_HOMES]
 

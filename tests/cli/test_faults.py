@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from aucrank._workflow import fitting
+from aucrank._jobs import fitting
 from tests.cli.helpers import FAST, KNOWN, attempt, customers, refusal, run, snapshot
 
 COMMAND = [sys.executable, "-m", "aucrank"]

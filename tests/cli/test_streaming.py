@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from aucrank._tables.reading import typed
-from aucrank._workflow import fitting, ranking, segments
+from aucrank._io import held
+from aucrank._io.reading import typed
+from aucrank._jobs import fitting, ranking, segments
 from tests.cli.helpers import FAST, KNOWN, customers, refusal, run, scores_by_id, write_ids, write_job
 
 
@@ -25,7 +26,7 @@ def folder(monkeypatch):
 
 
 def stream(monkeypatch, numbers):
-    monkeypatch.setattr(segments, "SMALL_CELLS", 0)
+    monkeypatch.setattr(held, "SMALL_CELLS", 0)
     monkeypatch.setattr(segments, "_BATCH_NUMBERS", numbers)
     monkeypatch.setattr(typed, "BLOCK_CELLS", numbers)
 
@@ -71,7 +72,7 @@ def test_the_number_of_passes_over_all_columns(folder, monkeypatch, small, passe
 
     monkeypatch.setattr(typed.ParquetPart, "blocks", counted)
     if not small:
-        monkeypatch.setattr(segments, "SMALL_CELLS", 0)
+        monkeypatch.setattr(held, "SMALL_CELLS", 0)
     run(f"rank parts {FAST} --top 10 --reasons 2 --report page.html")
     assert sum(rows) // 900 == passes
 

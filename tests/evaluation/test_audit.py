@@ -7,7 +7,7 @@ from scipy.stats import hypergeom
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
 from aucrank._evaluation.audit import draw_audit, read_audit
-from aucrank._evaluation.wording import audit_sentences
+from aucrank._reporting.wording import audit_sentences
 
 # The list finds one group of positives and ranks the other last.
 TRUTH = np.repeat([P, N, P], [400, 3600, 1000])

@@ -7,10 +7,10 @@ import pytest
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
-from aucrank._evaluation import wording
 from aucrank._evaluation.cuts import cut_at_fdr, cut_at_recall, cut_at_top
 from aucrank._evaluation.quality import assess
 from aucrank._evaluation.threshold import best_threshold
+from aucrank._reporting import wording
 from tests.evaluation.simulations import gaussians
 
 SIZES = [(40, 0, 400), (40, 40, 400), (40, 40, 0), (0, 200, 400), (1, 0, 1)]
@@ -97,7 +97,7 @@ def test_cuts_name_the_labels_that_they_need():
 
 
 def test_nothing_slow_is_imported():
-    code = "import sys, aucrank.metrics, aucrank._report; assert not {'sklearn', 'scipy.stats'} & set(sys.modules)"
+    code = "import sys, aucrank.metrics, aucrank._reporting; assert not {'sklearn', 'scipy.stats'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

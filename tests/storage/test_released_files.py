@@ -10,7 +10,7 @@ import pytest
 
 import aucrank
 from aucrank._core.records import CLASS_OF_KIND
-from aucrank._workflow.persistence import _ESTIMATORS
+from aucrank._jobs.persistence import _ESTIMATORS
 from tests.storage.samples import FOLDER, scores_of
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.zip"))

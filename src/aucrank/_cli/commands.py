@@ -14,10 +14,10 @@ from aucrank._cli.flags import CutFlags, FileFlags, LabelFlags, LearningFlags, R
 from aucrank._core.errors import InputError
 
 if TYPE_CHECKING:
-    from aucrank._workflow.model import TableModel
-    from aucrank._workflow.outputs import Listing
-    from aucrank._workflow.running import Runner
-    from aucrank._workflow.summary import Summary
+    from aucrank._jobs.model import TableModel
+    from aucrank._jobs.outputs import Listing
+    from aucrank._jobs.running import Runner
+    from aucrank._reporting.summary import Summary
 
 _LABELS, _CUT, _LEARNING = LabelFlags(), CutFlags(), LearningFlags()
 _FILE, _READING, _RUNNING = FileFlags(), ReadingFlags(), RunningFlags()
@@ -51,10 +51,10 @@ def rank(
     """
     output = _list_path(output, json)
     with _threads(running.jobs):
-        from aucrank._workflow.fitting import fit_table
-        from aucrank._workflow.options import require_reasons
-        from aucrank._workflow.outputs import Listing, check_outputs
-        from aucrank._workflow.ranking import rank_fitted
+        from aucrank._jobs.fitting import fit_table
+        from aucrank._jobs.options import require_reasons
+        from aucrank._jobs.outputs import Listing, check_outputs
+        from aucrank._jobs.ranking import rank_fitted
 
         require_reasons(reasons)
         check_outputs(labels.files(table), table=output, others=(save, report))
@@ -91,9 +91,9 @@ def fit(
         report: Write an HTML report too.
     """
     with _threads(running.jobs):
-        from aucrank._workflow.fitting import fit_table
-        from aucrank._workflow.outputs import check_outputs, write_outputs
-        from aucrank._workflow.ranking import report_on
+        from aucrank._jobs.fitting import fit_table
+        from aucrank._jobs.outputs import check_outputs, write_outputs
+        from aucrank._jobs.ranking import report_on
 
         check_outputs(labels.files(table), others=(output, report))
         asked = reading.input(table, id), labels.options(), learning.options(), cut.options()
@@ -129,8 +129,8 @@ def score(
     """
     output = _list_path(output, json)
     with _threads(running.jobs):
-        from aucrank._workflow.model import load_table_model, score_table
-        from aucrank._workflow.outputs import Listing, check_outputs
+        from aucrank._jobs.model import load_table_model, score_table
+        from aucrank._jobs.outputs import Listing, check_outputs
 
         check_outputs((model, table), table=output)
         saved, given = load_table_model(model), reading.input(table, id)
@@ -161,8 +161,8 @@ def evaluate(
     """
     labels.files(table)
     with _threads(running.jobs):
-        from aucrank._workflow.evaluating import evaluate_table
-        from aucrank._workflow.model import load_table_model
+        from aucrank._jobs.evaluating import evaluate_table
+        from aucrank._jobs.model import load_table_model
 
         asked = load_table_model(model), reading.input(table, id), labels.options(), cut.options()
         with _runner(running) as runner:
@@ -195,8 +195,8 @@ def draw(
         output: The sheet: .csv, .xlsx and so on. CSV on standard output if left out.
     """
     output = _list_path(output, json)
-    from aucrank._workflow.auditing import draw_sheet
-    from aucrank._workflow.outputs import Listing, check_outputs
+    from aucrank._jobs.auditing import draw_sheet
+    from aucrank._jobs.outputs import Listing, check_outputs
 
     check_outputs([ranked], table=output)
     sheet, summary = draw_sheet(reading.input(ranked), top, within, below, seed)
@@ -211,7 +211,7 @@ def read(sheet: flags.Table, /, *, json: flags.Json = False, reading: FileFlags 
     Args:
         sheet: A sheet from audit draw, with yes or no in its column "positive".
     """
-    from aucrank._workflow.auditing import read_sheet
+    from aucrank._jobs.auditing import read_sheet
 
     terminal.show_summary(read_sheet(reading.input(sheet)), as_json=json, is_result=True)
 
@@ -233,9 +233,9 @@ def export(
         output: The query's file. Standard output if left out.
     """
     output = _list_path(output, json=False)
-    from aucrank._workflow.exporting import model_as_sql
-    from aucrank._workflow.model import load_table_model
-    from aucrank._workflow.outputs import check_outputs, write_outputs
+    from aucrank._jobs.exporting import model_as_sql
+    from aucrank._jobs.model import load_table_model
+    from aucrank._jobs.outputs import check_outputs, write_outputs
 
     check_outputs([model], others=[output])
     saved = load_table_model(model)
@@ -255,8 +255,8 @@ def demo(*, report: str | None = None, seed: int = 0) -> None:
         report: Write an HTML report.
         seed: Chooses the labels that are kept.
     """
-    from aucrank._workflow.demo import run_demo
-    from aucrank._workflow.outputs import check_outputs, write_outputs
+    from aucrank._jobs.demo import run_demo
+    from aucrank._jobs.outputs import check_outputs, write_outputs
 
     check_outputs([], others=[report])
     with _runner(_RUNNING) as runner:
@@ -296,21 +296,21 @@ def _threads(jobs: int | None) -> Iterator[None]:
 
 @contextmanager
 def _runner(running: RunningFlags, output: str | None = None) -> Iterator["Runner"]:
-    from aucrank._workflow.running import start
+    from aucrank._jobs.running import start
 
     with terminal.progress_bar() as progress, start(running.scheduler, progress, output) as runner:
         yield runner
 
 
 def _check(summary: "Summary", running: RunningFlags) -> None:
-    from aucrank._workflow.summary import require_no_warnings
+    from aucrank._reporting.summary import require_no_warnings
 
     if running.strict:
         require_no_warnings(summary)
 
 
 def _write(runner: "Runner", summary: "Summary", listing: "Listing", files: dict[str, "str | TableModel"]) -> "Summary":
-    from aucrank._workflow.outputs import write_outputs
+    from aucrank._jobs.outputs import write_outputs
 
     runner.progress.begin("Writing")
     if listing.path is None and sys.stdout.isatty():

@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 from aucrank._core.errors import InputError
 
 if TYPE_CHECKING:
-    from aucrank._workflow import options
+    from aucrank._jobs import options
 
 OUTPUT, _LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
     Group(name, sort_key=place)
@@ -66,10 +66,10 @@ class LabelFlags:
     unlabeled: _Values = None
     reviewed: _File = None
 
-    def options(self) -> "options.Labels":
-        from aucrank._workflow.options import Labels
+    def options(self) -> "options.LabelOptions":
+        from aucrank._jobs.options import LabelOptions
 
-        return Labels(**asdict(self))
+        return LabelOptions(**asdict(self))
 
     def files(self, table: str) -> list[str | None]:
         """Everything that a command reads for a table and its labels."""
@@ -96,7 +96,7 @@ class CutFlags:
     positive_share: float | None = None
 
     def options(self) -> "options.Cutting":
-        from aucrank._workflow.options import Cutting
+        from aucrank._jobs.options import Cutting
 
         return Cutting(**asdict(self))
 
@@ -120,7 +120,7 @@ class LearningFlags:
     time_budget: float | None = None
 
     def options(self) -> "options.Learning":
-        from aucrank._workflow.options import Learning
+        from aucrank._jobs.options import Learning
 
         if bad := [text for text in self.type or () if "=" not in text]:
             raise InputError(f"--type is {bad[0]!r}. Write it as COLUMN=TYPE, such as zip=category.")
@@ -155,7 +155,7 @@ class FileFlags:
     sheet: str | None = None
 
     def input(self, path: str, id: str | None = None) -> "options.Input":
-        from aucrank._workflow.options import Input
+        from aucrank._jobs.options import Input
 
         return Input.of(path, id, **asdict(self))
 

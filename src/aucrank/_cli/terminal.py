@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TextIO
 if TYPE_CHECKING:
     import polars as pl
 
-    from aucrank._workflow.running import Progress
-    from aucrank._workflow.summary import Summary
+    from aucrank._jobs.running import Progress
+    from aucrank._reporting.summary import Summary
 
 # Control characters, those that break lines or reverse the direction of writing, and bytes that were no UTF-8.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -77,7 +77,7 @@ def print_document(text: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
     """A bar on standard error, if that is a terminal."""
-    from aucrank._workflow.running import Progress
+    from aucrank._jobs.running import Progress
 
     if not sys.stderr.isatty():
         yield Progress()

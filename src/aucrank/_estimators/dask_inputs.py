@@ -20,6 +20,8 @@ from aucrank._core.matrices import dense, require_finite
 from aucrank._core.protocols import Scorer
 from aucrank._core.sources import Rows, joined
 from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._distributed.executors import Executor, LocalExecutor
+from aucrank._distributed.source import PartitionedSource, RowsPart
 from aucrank._estimators.inputs import (
     checked_result,
     distinct_labels,
@@ -29,8 +31,6 @@ from aucrank._estimators.inputs import (
     require_one_label_a_row,
 )
 from aucrank._evaluation.lazy_inputs import is_dask, partitions
-from aucrank._parts.executors import Executor, LocalExecutor
-from aucrank._parts.source import PartitionedSource, RowsPart
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ def _cluster_executor() -> Executor | None:
     client = getattr(get_scheduler(), "__self__", None)
     if not hasattr(client, "submit"):
         return None
-    from aucrank._parts.cluster import DaskExecutor
+    from aucrank._distributed.cluster import DaskExecutor
 
     return DaskExecutor(client)
 

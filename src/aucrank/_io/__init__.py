@@ -1,0 +1,1 @@
+"""Reading tables in blocks, and writing results."""

@@ -1,0 +1,132 @@
+"""Text files as chunks of whole lines, whatever their packing, encoding and line ends."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from aucrank._core.errors import InputError
+from aucrank._io import limits
+
+CHUNK_BYTES = 2**22
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file, or the whole lines between two of its bytes."""
+
+    path: Path
+    name: str
+    encoding: str
+    start: int = 0
+    stop: int | None = None
+    first_line: int = 1
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, line {line}"
+
+    def locator(self, lines: Sequence[int] | pl.Series) -> Callable[[int], str]:
+        return lambda row: self.at(lines[int(row)])
+
+    def chunks(self, width: int = 1) -> Iterator[tuple[int, str]]:
+        """The number of a chunk's first line, and its text, in which every line ends in a line feed.
+
+        A table of many columns gets larger chunks, since each column of each chunk costs some fixed time.
+        """
+        size = CHUNK_BYTES * min(max(width // 6, 1), 4)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
+        line, rest = self.first_line, ""
+        for data in self._bytes(size):
+            last = len(data) < size
+            try:
+                text = rest + decoder.decode(data, final=last)
+            except UnicodeError as error:
+                raise self._undecodable(error, line) from None
+            if line == 1 and not rest:
+                text = text.lstrip("\ufeff")
+            if "\0" in text:
+                where = self.at(line + text.count("\n", 0, text.index("\0")))
+                raise InputError(f"{where} holds a zero byte, so it is damaged or not text. Check --encoding.")
+            # Old Windows tools end a file with Ctrl-Z.
+            if last and (text := text.removesuffix("\x1a")) and not text.endswith("\n"):
+                text += "\n"
+            end = text.rfind("\n") + 1
+            rest = text[end:]
+            if len(text) > limits.LINE_LENGTH.most:  # Only the first line can be longer than a chunk.
+                limits.LINE_LENGTH.check(text.find("\n") if end else len(text), self.at(line))
+            if end:
+                yield line, text[:end]
+                line += text.count("\n")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        for first, text in self.chunks():
+            yield from enumerate(split_lines(text), first)
+
+    def batches(self, width: int) -> Iterator[list[tuple[int, str]]]:
+        """The lines that are not blank, few enough at a time to be spread over `width` columns."""
+        size = max(1, CHUNK_BYTES // 2 // width)
+        for first, text in self.chunks(width):
+            lines = [(number, line) for number, line in enumerate(split_lines(text), first) if line.strip()]
+            yield from (lines[start : start + size] for start in range(0, len(lines), size))
+
+    def _bytes(self, size: int) -> Iterator[bytes]:
+        """The unpacked bytes, and then an empty piece."""
+        with opened(self.path, self.name) as stream:
+            packed, position = self.path.stat().st_size, stream.seek(self.start)
+            while data := stream.read(size if self.stop is None else min(size, self.stop - position)):
+                position += len(data)
+                if position > limits.GZIP_FREE_BYTES:
+                    limits.GZIP_RATIO.check(position // packed, self.name)
+                yield data
+        yield b""
+
+    def _undecodable(self, error: UnicodeError, line: int) -> InputError:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(self.encoding, "replace").count("\n")
+        return InputError(
+            f"{self.at(line)} is not valid {self.encoding}. "
+            "Name the file's encoding, as in --encoding cp1252, or save it as UTF-8."
+        )
+
+
+def split_lines(text: str) -> list[str]:
+    return text.split("\n")[:-1]  # str.splitlines also splits at characters that cells may hold.
+
+
+@contextmanager
+def opened(path: Path, name: str) -> Iterator[io.BufferedIOBase]:
+    """The file's bytes, unpacked if it is gzip."""
+    try:
+        with path.open("rb") as stream:
+            yield gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}). Copy or export it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}. Check the path and its rights.") from None
+
+
+def guess_encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    for zeros, encoding in ((head[1:400:2], "utf-16-le"), (head[0:400:2], "utf-16-be")):
+        if zeros.count(0) > len(zeros) / 2:
+            return encoding
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head, final=len(head) < CHUNK_BYTES)
+    bad = text.count("\ufffd") - head.count("\ufffd".encode())
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    # Mostly sound UTF-8 with a bad byte is damaged, and reading it says where.
+    return "cp1252" if bad > good else "utf-8"

@@ -1,0 +1,50 @@
+"""A table as the rest of aucrank sees it: named columns, read in blocks, from parts that stand alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+
+from aucrank._core.types import Matrix
+from aucrank._io.read_options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows of a table.
+
+    Cells of a text format are strings exactly as written; typed formats keep their types.
+    """
+
+    frame: pl.DataFrame
+    # Where the block's i-th row stands in its file, for messages: "sales.csv, line 12".
+    locate: Callable[[int], str]
+    # The features of a LIBSVM file, as CSR. Its frame then holds only the label.
+    sparse: Matrix | None = None
+    # What the file itself suggests as the decimal mark, for columns whose own values leave it open.
+    decimal_hint: str | None = None
+
+
+class Part(Protocol):
+    """A piece of a table that any process can read by itself. It pickles small."""
+
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
+        """The part's rows in order, a bounded number at a time. Can be called again."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[str, ...]
+    parts: tuple[Part, ...]
+    # What the reader had to guess, as sentences for the user.
+    guesses: tuple[str, ...] = ()
+    # The column that the format itself marks as the label.
+    label_column: str | None = None
+    # What the user said about the file. It also settles an ambiguous list of IDs.
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
+        for part in self.parts:
+            yield from part.blocks(columns)

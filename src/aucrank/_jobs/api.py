@@ -1,0 +1,104 @@
+"""`aucrank.rank`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aucrank._jobs.fitting import fit_table
+from aucrank._jobs.model import TableModel, collected
+from aucrank._jobs.options import Cutting, Input, LabelOptions, Learning, require_reasons
+from aucrank._jobs.outputs import write_outputs
+from aucrank._jobs.ranking import Report, rank_fitted
+from aucrank._jobs.running import start
+from aucrank._reporting.summary import Summary, raise_warnings
+
+_ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking:
+    """What `aucrank.rank` returns.
+
+    Attributes:
+        list: The unlabeled rows, best first: the ID (or `row`, from 1), `score`, `rank` and any reasons.
+        model: Scores new tables with `model.score(data)`, and goes through `aucrank.save` and `aucrank.load`.
+        summary: The counts, `quality`, `guesses` and `warnings`. `as_dict()` gives what --json prints.
+    """
+
+    list: Any
+    model: TableModel
+    summary: Summary
+    _report: Report = field(repr=False)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the HTML report."""
+        write_outputs({os.fspath(path): self._report.html()})
+
+    def __repr__(self) -> str:
+        return f"{self.summary!r}\n\n{self.list.head(_ROWS_SHOWN)!r}"
+
+    def _repr_html_(self) -> str:
+        return f"{self.summary._repr_html_()}{self.list.head(_ROWS_SHOWN)._repr_html_() or ''}"
+
+
+def rank(
+    data: Any,
+    *,
+    id: str | None = None,
+    positives: Any = None,
+    negatives: Any = None,
+    label: str | None = None,
+    positive: Any = None,
+    negative: Any = None,
+    unlabeled: Any = None,
+    reviewed: Any = None,
+    ignore: str | Iterable[str] = (),
+    types: Mapping[str, str] | None = None,
+    method: str = "auto",
+    top: int | None = None,
+    recall: float | None = None,
+    fdr: float | None = None,
+    positive_share: float | None = None,
+    reasons: int = 0,
+    seed: int = 0,
+    time_budget: float | None = None,
+    strict: bool = False,
+    scheduler: str | None = None,
+    **reading: Any,
+) -> Ranking:
+    """Learn from the labeled rows of a table, and list the others, best first.
+
+    The arguments are the flags of `aucrank rank`. Each of the summary's warnings is also a `RankingWarning`, or with
+    `strict` an `InputError`.
+
+    Args:
+        data: A pandas or polars frame, or the path of a file, folder or glob. pandas gives a pandas list, else polars.
+        id: The column of IDs.
+        positives, negatives: The known rows: IDs, or a frame or path of IDs or of whole rows.
+        label, positive, negative, unlabeled: Or a column of labels, and the value or values with each meaning.
+        reviewed: The IDs whose labels came from reviewing a shortlist, and so are no random sample.
+        ignore: Columns not to learn from.
+        types: "number", "category", "date" or "text" by column, where the guess is wrong.
+        method: "auto", "samult", "sampura", "ranksvm", "k-hyperplane", "kernel", "boosted" or "additive".
+        top, recall, fdr: Cut the list at a number of rows, a recall or a false discovery rate.
+        positive_share: The share of positives among the unlabeled rows, if it is known.
+        reasons: How many of each row's strongest reasons to add.
+        time_budget: Seconds for the "auto" method's search.
+        scheduler: The address of a Dask scheduler.
+        reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
+            date_order.
+    """
+    require_reasons(reasons)
+    given = Input.of(data, id, **reading)
+    labels = LabelOptions(
+        None if label is None else str(label), positive, negative, unlabeled, positives, negatives, reviewed
+    )
+    ignored = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
+    learning = Learning(method, ignored, {str(name): kind for name, kind in (types or {}).items()}, seed, time_budget)
+    cutting = Cutting(top, recall, fdr, positive_share)
+    with start(scheduler) as runner:
+        fitted = fit_table(runner, given, labels, learning, cutting)
+        raise_warnings(fitted.summary, strict=strict)
+        frames, report = rank_fitted(runner, fitted, reasons)
+        return Ranking(collected(frames, like=data), fitted.model, report.summary, report)

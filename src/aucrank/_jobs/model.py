@@ -1,0 +1,159 @@
+"""The model of a table: its column handling and its scorer. Using it imports no scikit-learn, trees apart."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from aucrank._columns import Schema
+from aucrank._core.errors import InputError
+from aucrank._core.protocols import Scorer
+from aucrank._core.records import record
+from aucrank._core.threads import for_blocks, one_blas_thread
+from aucrank._core.types import Floats, Hashes, Matrix
+from aucrank._evaluation.quality import Quality
+from aucrank._features.scorers import LinearScorer
+from aucrank._io.reading import open_table
+from aucrank._io.reading.names import folded, similar_columns
+from aucrank._io.reading.sources import is_frame
+from aucrank._io.table import Table
+from aucrank._jobs.labeled import id_column_of
+from aucrank._jobs.options import Input, require_reasons
+from aucrank._jobs.persistence import load
+from aucrank._jobs.running import Runner, start
+from aucrank._jobs.scoring import Request, numbered, score_segments
+from aucrank._jobs.segments import Segment
+from aucrank._reporting.summary import Summary, raise_warnings
+
+# BLAS rounds a row by the shape of its matrix and by its distance from the end. So every call gets this many rows:
+# a multiple of its kernels' widths, and too few for a scorer to cut into blocks of its own.
+_TILE_ROWS = 240
+
+
+@record("table_model")
+class TableModel:
+    """What `aucrank.rank` learned. `score` applies it to new rows, and `aucrank.save` writes it.
+
+    Attributes:
+        method: The method's name.
+        id_column: The column of IDs, or None.
+        quality: The out-of-fold figures of the fit, or None if no labeled row could be held out.
+    """
+
+    method: str
+    schema: Schema
+    scorer: Scorer
+    intercept: float
+    id_column: str | None
+    quality: Quality | None
+    # Of a sample of the labeled rows, so that an evaluation can tell when it is given the same rows.
+    labeled_hashes: Hashes
+
+    def __repr__(self) -> str:
+        return f"TableModel(method={self.method!r}, columns={len(self.schema.names)}, quality={self.quality!r})"
+
+    def score(
+        self,
+        data: Any,
+        *,
+        id: str | None = None,
+        reasons: int = 0,
+        strict: bool = False,
+        scheduler: str | None = None,
+        **reading: Any,
+    ) -> Any:
+        """The ID and score of every row of a data frame or a path, in its order. Drift gives a `RankingWarning`.
+
+        The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
+        """
+        with start(scheduler) as runner:
+            frames, summary = score_table(runner, self, Input.of(data, id, **reading), reasons)
+            raise_warnings(summary, strict=strict)
+            return collected(frames, like=data)
+
+    def score_features(self, X: Matrix) -> Floats:
+        """A row's score, to the last bit, does not depend on the other rows."""
+        scores = self.scorer.score(X) if isinstance(self.scorer, LinearScorer) else _in_tiles(self.scorer, X)
+        return scores + self.intercept
+
+
+def _in_tiles(scorer: Scorer, X: Matrix) -> Floats:
+    scores = np.empty(X.shape[0])
+
+    def work(rows: slice) -> None:
+        tile = X[np.arange(rows.start, rows.start + _TILE_ROWS).clip(max=rows.stop - 1)]
+        scores[rows] = scorer.score(tile)[: rows.stop - rows.start]
+
+    with one_blas_thread():
+        for_blocks(work, len(scores), _TILE_ROWS)
+    return scores
+
+
+def score_table(
+    runner: Runner, model: TableModel, given: Input, reasons: int
+) -> tuple[Iterator[pl.DataFrame], Summary]:
+    """The scores in the table's order, to be read while the runner lasts."""
+    require_reasons(reasons)
+    model, table, id_column = open_for(model, given)
+    wanted = {*model.schema.names, id_column, table.label_column}
+    columns = tuple(name for name in table.columns if name in wanted)
+    request = Request(model, id_column, reasons, checks_drift=True)
+    scored = score_segments(runner, [Segment(part, columns, tick=runner.tick) for part in table.parts], request)
+    warnings = scored.drift.warnings(model.schema) if scored.rows else [f"{table.name} has no rows."]
+    if id_column is None and model.id_column is not None:
+        warnings.append(
+            f"{table.name} has no column {model.id_column!r}, so rows are numbered. Name the IDs with --id."
+        )
+    frames = scored.frames(request) if id_column else numbered(scored.frames(request), "id")
+    summary = Summary(0, 0, scored.rows, model.method, guesses=table.guesses, warnings=tuple(warnings))
+    return map(request.named, frames), summary
+
+
+def open_for(model: TableModel, given: Input) -> tuple[TableModel, Table, str | None]:
+    """The model for this file's headings, decimal mark and date order, the table, and its column of IDs."""
+    table = open_table(given.data, given.reading)
+    model = replace(model, schema=_respelled(model.schema, table.columns))
+    try:
+        model.schema.require(table.columns)
+        if model.schema.sparse and table.label_column is None:
+            raise InputError("The model was fitted on a LIBSVM file, so it can score only LIBSVM files.")
+    except InputError as error:
+        raise InputError(" ".join([f"{table.name}: {error}", *table.guesses[:4]])) from None
+    known = model.id_column if model.id_column and similar_columns(table.columns, model.id_column) else None
+    return replace(model, schema=model.schema.restyled(given.styles)), table, id_column_of(table, given.id or known)
+
+
+def _respelled(schema: Schema, headings: Sequence[str]) -> Schema:
+    """A warehouse may give the same columns back in capitals. No heading serves two columns."""
+    absent, spare = set(schema.names) - set(headings), set(headings) - {*schema.names, *schema.left_out}
+    names, found = ({key: [*same] for key, same in groupby(sorted(s, key=folded), folded)} for s in (absent, spare))
+    own = {same[0]: found[key][0] for key, same in names.items() if len(same) == len(found.get(key, ())) == 1}
+    return replace(schema, columns=tuple(replace(c, name=own.get(c.name, c.name)) for c in schema.columns))
+
+
+def collected(frames: Iterable[pl.DataFrame], like: Any) -> Any:
+    """One frame, of pandas if `like` is. It goes through NumPy, since polars' own conversion needs pyarrow."""
+    frame = pl.concat(frames, rechunk=True)
+    if isinstance(like, pl.DataFrame) or not is_frame(like):
+        return frame
+    import pandas as pd
+
+    def converted(cells: pl.Series) -> Any:
+        if cells.dtype.is_integer() and cells.has_nulls():  # As floats, long IDs would lose digits.
+            return pd.array(cells.to_list())
+        return cells.to_list() if getattr(cells.dtype, "time_zone", None) else cells.to_numpy(writable=True)
+
+    return pd.DataFrame({cells.name: converted(cells) for cells in frame})
+
+
+def load_table_model(path: str) -> TableModel:
+    model = load(path)
+    if not isinstance(model, TableModel):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which knows no columns. Use it from Python with aucrank.load, "
+            "or make a model of a table with `aucrank fit`."
+        )
+    return model

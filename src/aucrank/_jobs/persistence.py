@@ -1,0 +1,110 @@
+"""`save` and `load`."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from aucrank._core.errors import InputError
+from aucrank._core.records import KIND_OF_CLASS, record
+from aucrank._storage.archive import damaged, read_archive, write_archive
+
+# Importing these makes their records known. None of them imports scikit-learn.
+_RECORD_MODULES = (
+    "aucrank._core.moments",
+    "aucrank._features.anchors",
+    "aucrank._features.composed",
+    "aucrank._features.kernel",
+    "aucrank._features.local_coding",
+    "aucrank._features.ramps",
+    "aucrank._features.trees",
+    "aucrank._selection.choices",
+    "aucrank._features.stumps",
+    "aucrank._jobs.model",
+    "aucrank._selection.stream",
+)
+# A file names an estimator by its key here, which never changes.
+_ESTIMATORS = {
+    "auto": ("aucrank", "AutoRanker"),
+    "boosted": ("aucrank", "BoostedRanker"),
+    "k-hyperplane": ("aucrank", "KHyperplane"),
+    "kernel-ranksvm": ("aucrank", "KernelRankSVM"),
+    "local-coder": ("aucrank", "LocalCoder"),
+    "one-vs-rest": ("aucrank", "OneVsRestRanker"),
+    "pnu-auc": ("aucrank.baselines", "PNUAUC"),
+    "pu-auc": ("aucrank.baselines", "PUAUC"),
+    "ranksvm": ("aucrank", "RankSVM"),
+    "sampura": ("aucrank", "SAMPURA"),
+    "samult": ("aucrank", "SAMULT"),
+    "ssrankboost": ("aucrank.baselines", "SSRankBoost"),
+}
+
+
+@record("estimator")
+class SavedEstimator:
+    name: str
+    arguments: dict[str, Any]
+    fitted: dict[str, Any]
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted aucrank estimator, or the model that `aucrank.rank` returned, to one file without pickle."""
+    if type(model) not in KIND_OF_CLASS:
+        model = _freeze(model)
+        if not any(name.endswith("_") and not name.endswith("_in_") for name in model.fitted):
+            raise InputError("The estimator is not fitted yet. Call fit before save.")
+    write_archive(model, path)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model file. It returns the kind of object that was saved."""
+    for module in _RECORD_MODULES:
+        import_module(module)
+    model = read_archive(path)
+    if type(model) not in KIND_OF_CLASS:
+        raise damaged(path, "it holds no model")
+    return _thaw(model, path)
+
+
+def _freeze(estimator: Any) -> SavedEstimator:
+    for name, (module, attribute) in _ESTIMATORS.items():
+        if type(estimator).__name__ == attribute and type(estimator) is getattr(import_module(module), attribute):
+            arguments = estimator.get_params(deep=False)
+            fitted = {key: value for key, value in vars(estimator).items() if key.endswith("_")}
+            return SavedEstimator(name, _frozen_values(arguments), _frozen_values(fitted))
+    raise InputError(
+        f"aucrank.save cannot write a {type(estimator).__name__}. It takes aucrank's own fitted estimators, and the "
+        "model of aucrank.rank. For a pipeline, save its aucrank step or use pickle."
+    )
+
+
+def _frozen_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _frozen_values(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(_frozen_values, value))
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None  # A live generator gives a new seed at each fit, and so does None.
+    return _freeze(value) if hasattr(value, "get_params") else value
+
+
+def _thaw(value: Any, path: str | os.PathLike[str]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_thaw(item, path) for item in value)
+    if not isinstance(value, SavedEstimator):
+        return value
+    if value.name not in _ESTIMATORS:
+        raise InputError(f"The model {path} is a {value.name!r}, which only a newer aucrank can read. Upgrade aucrank.")
+    module, attribute = _ESTIMATORS[value.name]
+    try:
+        estimator = getattr(import_module(module), attribute)(
+            **{key: _thaw(item, path) for key, item in value.arguments.items()}
+        )
+    except TypeError as error:
+        raise InputError(f"The model {path} is from a newer aucrank ({error}). Upgrade aucrank.") from error
+    for key, item in value.fitted.items():
+        if not key.endswith("_") or key.endswith("__"):
+            raise damaged(path, f"unexpected attribute {key!r}")
+        vars(estimator)[key] = _thaw(item, path)
+    return estimator

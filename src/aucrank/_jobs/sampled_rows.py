@@ -1,0 +1,57 @@
+"""A few rows out of a pass, with their cells: a sample, or the top of the list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from aucrank._core.types import Ints, Matrix
+from aucrank._io.reading.names import pick
+from aucrank._io.table import Block
+from aucrank._jobs.segments import Batch
+
+
+@dataclass(frozen=True)
+class SampledRows:
+    frame: pl.DataFrame
+    sparse: Matrix | None
+    positions: Ints
+    # With reviewed rows in U.
+    groups: Ints
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @staticmethod
+    def of(batch: Batch, rows: Ints, columns: Sequence[str] | None = None) -> "SampledRows":
+        block = batch.block
+        features = None if block.sparse is None else block.sparse[rows]
+        frame = pl.DataFrame([cells.gather(rows) for cells in pick(block.frame, columns)])
+        return SampledRows(frame, features, batch.start + rows, batch.random_groups[rows])
+
+    @staticmethod
+    def joined(parts: Sequence["SampledRows"]) -> "SampledRows":
+        features = [part.sparse for part in parts if part.sparse is not None]
+        width = max((X.shape[1] for X in features), default=0)
+        widened = [sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width)) for X in features]
+        return SampledRows(
+            pl.concat([part.frame for part in parts], how="vertical_relaxed", rechunk=True),
+            sparse.vstack(widened, format="csr") if widened else None,
+            np.concatenate([part.positions for part in parts]),
+            np.concatenate([part.groups for part in parts]),
+        )
+
+    def take(self, rows: Ints) -> "SampledRows":
+        features = None if self.sparse is None else self.sparse[rows]
+        return SampledRows(self.frame[rows], features, self.positions[rows], self.groups[rows])
+
+    @property
+    def block(self) -> Block:
+        return Block(self.frame, lambda row: f"row {self.positions[row] + 1}", self.sparse)
+
+    def detached(self) -> "SampledRows":
+        """Gathered strings still point into their block's buffers, and would keep all of them alive."""
+        copies = (pl.Series(c.name, c.to_list(), pl.String) if c.dtype == pl.String else c for c in self.frame)
+        return replace(self, frame=pl.DataFrame(list(copies)))

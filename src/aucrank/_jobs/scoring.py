@@ -1,0 +1,153 @@
+"""The scoring pass. Each part scores its own rows, and writes them to the scratch folder or keeps only its best."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from aucrank._columns import Drift, reasons, transform_checked
+from aucrank._core.errors import InputError
+from aucrank._core.labels import U
+from aucrank._core.types import Floats, Ints
+from aucrank._jobs.running import Runner, in_parallel
+from aucrank._jobs.sampled_rows import SampledRows
+from aucrank._jobs.segments import Batch, Segment, sizes
+from aucrank._matching.labeling import label_text
+
+if TYPE_CHECKING:
+    from aucrank._jobs.model import TableModel
+
+
+@dataclass(frozen=True)
+class Request:
+    model: "TableModel"
+    id_column: str | None
+    reasons: int = 0
+    only_unlabeled: bool = False
+    # How many of the best rows to keep with their cells, and whether all rows' scores are wanted too.
+    best: int = 0
+    every_row: bool = True
+    checks_drift: bool = False
+
+    def listing(self, rows: SampledRows, scores: Floats) -> pl.DataFrame:
+        """The columns id, score and reason_1, reason_2, ... of some rows."""
+        ids = pl.Series(rows.positions + 1) if self.id_column is None else rows.frame[self.id_column]
+        columns = {"id": ids, "score": pl.Series(scores, dtype=pl.Float64)}
+        if self.reasons:
+            found = reasons(self.model.schema, self.model.score_features, rows.block, self.reasons) if len(rows) else []
+            for place in range(self.reasons):
+                texts = [row[place] if place < len(row) else None for row in found]
+                columns[f"reason_{place + 1}"] = pl.Series(texts, dtype=pl.String)
+        return pl.DataFrame(columns)
+
+    def named(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A listing with the user's name for the IDs, unless that is the name of another of its columns."""
+        name = self.id_column or "row"
+        return frame.rename({"id": f"{name}_id" if name in frame.columns[1:] else name})
+
+
+@dataclass(frozen=True)
+class Best:
+    """Rows by falling score, with ties in the table's order."""
+
+    rows: SampledRows
+    scores: Floats
+
+    def merge(self, later: "Best", count: int) -> "Best":
+        scores = np.concatenate([self.scores, later.scores])
+        kept = _highest(scores, count)
+        return Best(SampledRows.joined([self.rows, later.rows]).take(kept), scores[kept])
+
+
+@dataclass
+class Scored:
+    rows: int = 0
+    drift: Drift = field(default_factory=Drift)
+    best: Best | None = None
+    # Listings in the table's order. A worker that cannot see the scratch folder sends them back instead.
+    pieces: list[Path | pl.DataFrame] = field(default_factory=list)
+    id_types: set[pl.DataType] = field(default_factory=set)
+
+    def frames(self, request: Request) -> Iterator[pl.DataFrame]:
+        """Every row's listing, in at least one frame. It can be read once."""
+        if not self.pieces:
+            texts = {f"reason_{place + 1}": pl.String for place in range(request.reasons)}
+            yield pl.DataFrame(schema={"id": pl.String, "score": pl.Float64, **texts})
+        for piece in self.pieces:
+            frame = pl.read_ipc(piece.read_bytes()) if isinstance(piece, Path) else piece
+            if isinstance(piece, Path):
+                piece.unlink()
+            yield frame.with_columns(label_text(frame["id"]).alias("id")) if len(self.id_types) > 1 else frame
+
+
+def score_segments(runner: Runner, segments: Sequence[Segment], request: Request) -> Scored:
+    """Score all rows before any is written, so that a fault in the last one leaves no partial output."""
+    work, follow = partial(_score_segment, request, runner.scratch), runner.follow("Scoring", sizes(segments))
+    return _merged(runner.executor.map(work, segments, follow), request.best)
+
+
+def numbered(frames: Iterable[pl.DataFrame], column: str) -> Iterator[pl.DataFrame]:
+    """Count the rows from 1, in a column that replaces its namesake or else follows the score."""
+    done = 0
+    for frame in frames:
+        numbers = pl.int_range(done + 1, done + 1 + frame.height, dtype=pl.Int64, eager=True).alias(column)
+        yield frame.with_columns(numbers) if column in frame.columns else frame.clone().insert_column(2, numbers)
+        done += frame.height
+
+
+def _score_segment(request: Request, scratch: Path, segment: Segment) -> Scored:
+    batches = segment.batches(request.model.schema)
+    return _merged(in_parallel(partial(_score_batch, request, scratch), batches), request.best)
+
+
+def _score_batch(request: Request, scratch: Path, batch: Batch) -> Scored:
+    schema, result = request.model.schema, Scored(len(batch))
+    X, result.drift = (
+        transform_checked(schema, batch.block) if request.checks_drift else (batch.features(schema), Drift())
+    )
+    rows = np.flatnonzero(batch.groups == U) if request.only_unlabeled else np.arange(len(batch))
+    scores = request.model.score_features(X)[rows]
+    if request.best and len(rows):
+        kept = _highest(scores, request.best)
+        result.best = Best(SampledRows.of(batch, rows[kept]).detached(), scores[kept])
+    if request.every_row and len(rows):
+        columns = None if request.reasons else [request.id_column] if request.id_column else []
+        frame = request.listing(SampledRows.of(batch, rows, columns), scores)
+        result.pieces, result.id_types = [_written(frame, scratch)], {frame["id"].dtype}
+    return result
+
+
+def _merged(results: Iterable[Scored], best: int) -> Scored:
+    total = Scored()
+    for result in results:
+        total.rows += result.rows
+        total.drift = total.drift.merge(result.drift)
+        total.best = total.best.merge(result.best, best) if total.best and result.best else total.best or result.best
+        total.pieces += result.pieces
+        total.id_types |= result.id_types
+    return total
+
+
+def _highest(scores: Floats, count: int) -> Ints:
+    rows = np.arange(len(scores))
+    if len(scores) > count:
+        rows = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+
+
+def _written(frame: pl.DataFrame, scratch: Path) -> Path | pl.DataFrame:
+    if not scratch.is_dir():
+        return frame
+    path = scratch / f"{uuid.uuid4().hex}.arrow"
+    try:
+        frame.write_ipc(path, compression="lz4")
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise InputError(
+            f"Cannot keep the scores in {scratch.parent} ({error}). Free some space there, or set TMPDIR."
+        ) from None
+    return path

@@ -1,0 +1,1 @@
+"""Matching labels and lists of IDs to the rows of a table."""

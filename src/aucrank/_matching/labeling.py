@@ -1,0 +1,147 @@
+"""Each row's group, P, N or U, from a column of labels."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from aucrank._core.errors import InputError
+from aucrank._core.labels import GROUP_NAMES, GROUPS, N, P, U
+from aucrank._core.types import Ints
+from aucrank._io.reading.names import find_column, listed
+from aucrank._io.spellings import RESPELLED
+from aucrank._io.table import Block, Part, Table
+
+# Applies a picklable function to each part, like `map`, and may do so in other processes.
+PartMap = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
+
+_MOST_VALUES = 1000
+_WHOLE = re.compile(r"\+?(-?[0-9]+)(?:\.0*|,00?)?")
+
+
+@dataclass(frozen=True)
+class LabelLookup:
+    """The group of every row of one table. It pickles, and holds nothing that grows with the table."""
+
+    # The column that `groups` reads, if any.
+    column: str | None
+    # The group of a cell, by its `label_text`. Every other cell is unlabeled.
+    meanings: Mapping[str, int]
+    # The rows of P, N and U, those of `extra` included.
+    counts: tuple[int, ...]
+    # Labeled rows from outside the table, with the group of each part.
+    extra: tuple[tuple[Part, int], ...] = ()
+    warnings: tuple[str, ...] = ()
+    guesses: tuple[str, ...] = ()
+    # Without a column: the text of each row to look up in `meanings`.
+    row_keys: Callable[[pl.DataFrame], pl.Series] | None = None
+
+    def groups(self, block: Block) -> Ints:
+        if not self.meanings:
+            return np.full(block.frame.height, U, dtype=np.int8)
+        cells = self.row_keys(block.frame) if self.row_keys else block.frame.get_column(self.column or "")
+        known = pl.Series(list(self.meanings), dtype=pl.String)
+        codes = pl.Series(list(self.meanings.values()), dtype=pl.Int8)
+        if cells.dtype.is_integer() or cells.dtype.is_float():
+            # Spelling out every number would take longer than reading it.
+            numbers = known.cast(cells.dtype, strict=False)
+            spelled = (label_text(numbers) == known).fill_null(False)
+            known, codes = numbers.filter(spelled), codes.filter(spelled)
+        else:
+            cells = label_text(cells)
+        return cells.replace_strict(known, codes, default=U, return_dtype=pl.Int8).to_numpy()
+
+
+def label_text(cells: pl.Series) -> pl.Series:
+    """Cells as text. A whole number has no ".0", and NaN is missing."""
+    if cells.dtype.is_float():
+        whole = cells.cast(pl.Int64, strict=False)
+        return whole.cast(pl.String).zip_with((whole == cells).fill_null(False), cells.fill_nan(None).cast(pl.String))
+    return cells.bin.encode("hex") if cells.dtype == pl.Binary else cells.cast(pl.String)
+
+
+def loose(ids: pl.Series) -> pl.Series:
+    """IDs without spaces, letter case and a word processor's punctuation."""
+    ids = ids.str.normalize("NFC").str.replace_many(list(RESPELLED), list(RESPELLED.values()))
+    return ids.str.replace_all(r"[\s\u200b\ufeff]", "").str.to_lowercase()
+
+
+def loosest(ids: pl.Series) -> pl.Series:
+    """Also without what a spreadsheet does to a number: leading zeros lost, ".0" gained."""
+    return loose(ids).str.replace(r"^0*([0-9]+?)(\.0+)?$", "${1}")
+
+
+def label_by_column(
+    table: Table,
+    column: str | None,
+    positive: Any = None,
+    negative: Any = None,
+    unlabeled: Any = None,
+    map_parts: PartMap = map,
+) -> LabelLookup:
+    """Labels from a column, in one pass over it. Each meaning is one value or a list of values."""
+    name = table.label_column if column is None else find_column(table, column, "--label")
+    if name is None:
+        raise InputError("No labels were given. Pass --label COLUMN --positive VALUE, or --id COLUMN --positives FILE.")
+    found: Counter[str] = sum(map_parts(partial(_count_values, name), table.parts), Counter())
+    keys = {_key(value) for value in found} - {""}
+    holds = f"Column {name!r} of {table.name} holds {_shown(found)}."
+    declared = _declared((positive, negative, unlabeled))
+    if P not in declared.values():
+        if name != table.label_column or not (keys <= {"1", "-1"} or keys <= {"1", "0"}):
+            raise InputError(f"{holds} Say which value is positive with --positive.")
+        declared = {key: P if key == "1" else N for key in keys} | declared
+    if absent := [key for key, group in declared.items() if group == P and key not in keys]:
+        raise InputError(f"--positive {listed(absent)} matches no row. {holds}")
+    if strays := [value for value in found if _key(value) and _key(value) not in declared]:
+        raise InputError(
+            f"{holds} No flag accounts for {listed(strays)}. Add each value to --positive, --negative or --unlabeled."
+        )
+    meanings = {value: declared.get(_key(value), U) for value in found}
+    counts = tuple(sum(found[value] for value in found if meanings[value] == group) for group in GROUPS)
+    unused = [key for key, group in declared.items() if group == N and key not in keys]
+    return LabelLookup(
+        name, meanings, counts, warnings=(f"--negative {listed(unused)} matches no row.",) * bool(unused)
+    )
+
+
+def _count_values(column: str, part: Part) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for block in part.blocks([column]):
+        counted = block.frame.to_series().alias("value").value_counts()
+        for value, count in zip(label_text(counted["value"]), counted["count"], strict=True):
+            found[value or ""] += count
+        if len(found) > _MOST_VALUES:
+            raise InputError(
+                f"Column {column!r} holds over {_MOST_VALUES:,} different values, such as {listed(found, 3)}. "
+                "Give --label the column that says which rows are positive."
+            )
+    return found
+
+
+def _declared(values_by_group: Sequence[Any]) -> dict[str, int]:
+    declared: dict[str, int] = {}
+    for group, values in zip(GROUPS, values_by_group, strict=True):
+        for value in values if isinstance(values, list | tuple | set | np.ndarray) else [values]:
+            if value is not None and declared.setdefault(key := _key(str(value)), group) != group:
+                raise InputError(
+                    f"{value!r} is given to both --{GROUP_NAMES[declared[key]]} and --{GROUP_NAMES[group]}. "
+                    "Give each value one meaning."
+                )
+    return declared
+
+
+def _key(value: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", value).split()).casefold().replace("−", "-")
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+
+
+def _shown(found: Counter[str], most: int = 12) -> str:
+    shown = [f"{repr(value[:60]) if value else 'blank'} ({count:,})" for value, count in found.most_common(most)]
+    return (", ".join(shown) or "no rows") + (f" and {len(found) - most} more" if len(found) > most else "")

@@ -1,0 +1,1 @@
+"""Every sentence about a result: the summary and the HTML report."""

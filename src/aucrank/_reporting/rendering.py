@@ -1,0 +1,77 @@
+"""From a `Page` to one HTML file that needs nothing else."""
+
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from aucrank._core.version import VERSION
+from aucrank._evaluation.cuts import cut_at_top
+from aucrank._reporting import charts, wording
+from aucrank._reporting.page import Page
+
+_MOST_COLUMNS = 12
+
+
+def render(page: Page) -> str:
+    """The whole report. It loads nothing from elsewhere, and reads the same without JavaScript but for the slider."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("aucrank._reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": wording.percent, "count": "{:,}".format}
+    quality = page.quality
+    start = min(page.cut.size, page.listed) if page.cut and page.cut.size else max(page.listed // 10, 1)
+    sizes = _slider_sizes(page.listed, start) if page.positives and quality.learned else []
+    return environment.get_template("report.html").render(
+        page=page,
+        quality=quality,
+        wording=wording,
+        version=VERSION,
+        width=charts.WIDTH,
+        height=charts.HEIGHT,
+        gain=charts.gain(quality),
+        roc=charts.roc(quality),
+        histograms=charts.histograms(quality),
+        stops=[_stop(page, size) for size in sizes],
+        start=sizes.index(start) if sizes else 0,
+        importances=_importances(page),
+    )
+
+
+def _slider_sizes(rows: int, start: int) -> list[int]:
+    """Round list sizes, evenly spread on a log scale."""
+    sizes = {int(float(f"{size:.2g}")) for size in np.geomspace(max(rows / 1000, min(rows / 10, 10), 1), rows, 80)}
+    return sorted({size for size in sizes if size < rows} | {start, rows})
+
+
+def _stop(page: Page, size: int) -> dict[str, Any]:
+    """What the slider shows at one size. The page's script only swaps these texts in."""
+    cut = cut_at_top(page.quality, size, page.listed, page.positive_share)
+    assert cut.recall is not None
+    top, percent = size / page.listed, wording.percent
+    texts = {
+        "size": f"{size:,}",
+        "top": percent(top),
+        "recall": percent(cut.recall.value),
+        "recall-range": f"{percent(cut.recall.low)} to {percent(cut.recall.high)}",
+        "lift": f"{cut.recall.value / top:.1f}×",
+    }
+    for index, figure in enumerate(cut.precision.values()):
+        fits = figure.low < 1  # Else even the lowest recall would put more positives here than there are rows.
+        texts[f"precision-{index}"] = percent(figure.value) if fits else "–"
+        texts[f"precision-range-{index}"] = (
+            f"{percent(figure.low)} to {percent(figure.high)}" if fits else "share too high"
+        )
+    x, y = round(charts.WIDTH * top, 1), round(charts.HEIGHT * (1 - cut.recall.value), 1)
+    return {"texts": texts, "shares": list(cut.precision), "marker": f"translate({x} {y})"}
+
+
+def _importances(page: Page) -> list[tuple[str, float]]:
+    """The strongest columns, each as a share of all columns' effect."""
+    effects = sorted(((name, size) for name, size in page.importances.items() if size > 0), key=lambda item: -item[1])
+    total = sum(size for _, size in effects)
+    return [(name, size / total) for name, size in effects[:_MOST_COLUMNS]]

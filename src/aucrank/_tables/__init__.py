@@ -1,1 +1,0 @@
-"""From files and frames to numeric blocks, and from results back to files."""

@@ -1,5 +1,0 @@
-"""A linear or additive model, with its column handling, as one SQL query."""
-
-from aucrank._tables.sql.export import Ramp, export_sql
-
-__all__ = ["Ramp", "export_sql"]
