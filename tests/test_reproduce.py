@@ -9,6 +9,8 @@ from scipy import stats
 from sklearn.datasets import dump_svmlight_file
 
 from aucrank import InputError
+from benchmarks.quality.draws import share_labeled
+from benchmarks.reproduce import __main__ as command
 from benchmarks.reproduce import data, semi_supervised, significance
 from benchmarks.reproduce.protocol import QUICK
 
@@ -24,15 +26,7 @@ def write_parquet(path, X, y, **columns):
     pl.DataFrame(X, schema=["a", "b", "c"]).with_columns(y=y, **columns).write_parquet(path)
 
 
-@pytest.fixture
-def command():
-    pytest.importorskip("matplotlib")
-    from benchmarks.reproduce import __main__
-
-    return __main__
-
-
-def test_it_makes_every_table_and_figure_and_resumes(command, tmp_path, capsys):
+def test_it_makes_every_table_and_figure_and_resumes(tmp_path, capsys):
     write_parquet(tmp_path / "german.parquet", *make_set())
     dump_svmlight_file(*make_set(1), str(tmp_path / "skin.svm"), zero_based=False)
     output = tmp_path / "out"
@@ -51,7 +45,7 @@ def test_it_makes_every_table_and_figure_and_resumes(command, tmp_path, capsys):
     assert redone.endswith("set 1 of 1: german, 10% labeled, SAMPURA")
 
 
-def test_a_folder_without_the_sets_is_one_message(command, tmp_path, capsys):
+def test_a_folder_without_the_sets_is_one_message(tmp_path, capsys):
     assert command.main([str(tmp_path), "--output", str(tmp_path)]) == 2
     assert "none of the papers' sets" in capsys.readouterr().err
 
@@ -93,7 +87,7 @@ def test_original_labels_are_grouped_or_refused(name, labels, expected, tmp_path
 def test_no_method_sees_a_test_row_or_a_hidden_label(name):
     X, y = make_set()
     whole = data.DataSet("made", X, y.astype(float), None, "")
-    draw = semi_supervised.draw_rows(whole, 0.1, 0, QUICK)
+    draw = share_labeled(whole.truth, 0.1, 0)
     hidden = draw.train[np.isnan(draw.shown)]
     changed = replace(whole, X=X.copy(), truth=whole.truth.copy())
     changed.X[draw.test] = np.nan
@@ -104,7 +98,7 @@ def test_no_method_sees_a_test_row_or_a_hidden_label(name):
 
 def test_a_draw_tests_a_fifth_of_each_class_and_labels_a_share_of_the_rest():
     truth = np.repeat([1.0, 0.0], [50, 200])
-    draw = semi_supervised.draw_rows(data.DataSet("made", truth[:, None], truth, None, ""), 0.1, 0, QUICK)
+    draw = share_labeled(truth, 0.1, 0)
     assert sorted([*draw.train, *draw.test]) == list(range(250))
     assert (len(draw.test), truth[draw.test].sum()) == (50, 10)
     assert (truth[draw.train][draw.shown == 1].tolist(), truth[draw.train][draw.shown == 0].tolist()) == (

@@ -30,9 +30,12 @@ def few_labels(truth: np.ndarray, positives: int, negatives: int, seed: int) -> 
     return Draw(np.concatenate([labeled, others[:unlabeled]]), shown, others[unlabeled : unlabeled + MOST_TEST])
 
 
-def share_labeled(truth: np.ndarray, share: float, seed: int) -> Draw:
-    """Hold out a fifth of each class for the test, and label `share` of the rest of each."""
-    order = np.random.default_rng(seed).permutation(len(truth))
+def share_labeled(truth: np.ndarray, share: float, seed: int, most_rows: int | None = None) -> Draw:
+    """Hold out a fifth of each class for the test, and label `share` of the rest of each.
+
+    A set with more than `most_rows` rows is first sampled down to that many.
+    """
+    order = np.random.default_rng(seed).permutation(len(truth))[:most_rows]
     shown = np.full(len(truth), np.nan)
     held_out = np.zeros(len(truth), dtype=bool)
     for label in (0, 1):

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from aucrank import SAMPURA, SAMULT, RankingWarning, RankSVM
 from aucrank.baselines import PNUAUC, PUAUC, SSRankBoost
 from aucrank.metrics import auc
+from benchmarks.quality.draws import Draw, share_labeled
 from benchmarks.reproduce.data import DataSet
 from benchmarks.reproduce.protocol import Protocol, Results
 
@@ -23,15 +24,6 @@ CURVE_SETS = ("german", "phishing", "ijcnn1")
 MAIN_SHARE = 0.1
 _CURVE_POINTS = 7
 _LEAST_CURVE_ROWS = 100
-
-
-@dataclass(frozen=True)
-class Draw:
-    """Training rows, the labels that they show (NaN for unlabeled), and test rows."""
-
-    train: np.ndarray
-    shown: np.ndarray
-    test: np.ndarray
 
 
 class TunedLogistic:
@@ -89,7 +81,7 @@ def compare_methods(data: DataSet, share: float, protocol: Protocol, results: Re
     seeds = range(protocol.few_repetitions if data.name in FEW_REPETITIONS else protocol.repetitions)
 
     def measure(method: Method) -> dict:
-        draws = ((draw_rows(data, share, seed, protocol), seed) for seed in seeds)
+        draws = ((share_labeled(data.truth, share, seed, protocol.most_rows), seed) for seed in seeds)
         return {"auc": [_test_auc(method.fit(data, draw, seed), data, draw) for draw, seed in draws]}
 
     return {
@@ -104,7 +96,8 @@ def learning_curves(data: DataSet, protocol: Protocol, results: Results) -> dict
 
 def _measure_curves(data: DataSet, protocol: Protocol) -> dict:
     """Test AUC, and the cosine to the model of all rows and labels, as [method][repetition][size]."""
-    draws = [draw_rows(data, MAIN_SHARE, seed, protocol) for seed in range(protocol.few_repetitions)]
+    seeds = range(protocol.few_repetitions)
+    draws = [share_labeled(data.truth, MAIN_SHARE, seed, protocol.most_rows) for seed in seeds]
     fractions = np.geomspace(min(_LEAST_CURVE_ROWS / len(draws[0].train), 1), 1, _CURVE_POINTS)
     # Cosines are taken on standardized columns, so that no column's unit decides them.
     std = data.X.std(axis=0, dtype=np.float64)
@@ -122,17 +115,6 @@ def _measure_curves(data: DataSet, protocol: Protocol) -> dict:
             found.setdefault("auc", {}).setdefault(name, []).append([_test_auc(m, data, draw) for m in models])
             found.setdefault("cosine", {}).setdefault(name, []).append([_cosine(m.coef_ * std, best) for m in models])
     return found
-
-
-def draw_rows(data: DataSet, share: float, seed: int, protocol: Protocol) -> Draw:
-    """Test on a fifth of each class, and label `share` of the rest."""
-    order = np.random.default_rng(seed).permutation(len(data.truth))[: protocol.most_rows]
-    truth = data.truth[order]
-    # A row's place in its class, counted from the first training row.
-    sizes = np.where(truth == 1, truth.sum(), (1 - truth).sum())
-    places = np.where(truth == 1, truth.cumsum(), (1 - truth).cumsum()) - 1 - sizes // 5
-    shown = np.where(places < np.round(share * (sizes - sizes // 5)), truth, np.nan)
-    return Draw(order[places >= 0], shown[places >= 0], order[places < 0])
 
 
 def _part(draw: Draw, fraction: float) -> Draw:
