@@ -67,10 +67,24 @@ def test_k_hyperplane_optimum_equals_lbfgs_on_the_expanded_rows(solver, d):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_the_shortcuts_for_many_rows_reach_the_same_optimum(solver):
-    X, y = make_pnu(4000, 30_000, 0, d=40, gap=1.5)
-    model = RankSVM(alpha=1e-5, solver=solver).fit(X, y)
-    assert model.objective_ == pytest.approx(RankSVM(alpha=1e-5, tol=1e-13).fit(X, y).objective_, rel=1e-6)
+def test_the_shortcuts_for_many_rows_reach_the_optimum_of_listed_pairs(solver):
+    """Copies of a row count as its weight, so 18,000 listed pairs answer for all 120 million."""
+    X, y = make_pnu(90, 200, 0, d=40, gap=0.6)
+    random = np.random.default_rng(0)
+    copies = np.where(y == 1, random.integers(20, 70, len(y)), random.integers(100, 200, len(y)))
+    rows = random.permutation(np.arange(len(y)).repeat(copies))
+    model = RankSVM(alpha=1e-5, solver=solver).fit(X[rows], y[rows])
+    assert model.objective_ == pytest.approx(optimum(X / X[rows].std(axis=0), sides(y), 1e-5, copies), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("seed", "gap", "alpha", "tol"), [(0, 3, 1e-4, 0.1), (1, 2, 1e-4, 0.1), (1, 3, 1e-4, 0.1), (3, 1, 1e-6, 0.01)]
+)
+def test_a_trust_region_that_has_shrunk_is_not_taken_for_convergence(seed, gap, alpha, tol):
+    """With few violating pairs, steps overshoot, and the region shrinks until a step promises less than `tol`."""
+    X, y = make_pnu(30, 40, 0, d=10, gap=gap, seed=seed)
+    model = RankSVM(alpha=alpha, tol=tol, solver="trust_region").fit(X, y)
+    assert model.objective_ == pytest.approx(optimum(X / X.std(axis=0), sides(y), alpha), rel=tol)
 
 
 def test_pu_rsvm_is_ranksvm_with_u_as_the_negatives():
