@@ -1,6 +1,8 @@
 """AutoRanker and BoostedRanker, as a user meets them."""
 
+import itertools
 import pickle
+import time
 import tracemalloc
 from dataclasses import dataclass
 from functools import reduce
@@ -91,16 +93,6 @@ def test_nothing_is_learned_from_noise(copies):
     assert not quality.learned
 
 
-@both
-@pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
-def test_very_few_positives_work_for_every_seed(model, n_positive):
-    aucs = []
-    for seed in range(50):
-        X, y = make_pnu(n_positive, 0, 30, d=2, seed=seed, gap=5)
-        aucs.append(clone(model).set_params(random_state=seed).fit(X, y).score(X, y))
-    assert np.mean(aucs) > 0.75
-
-
 def test_one_positive_gives_a_ranking_but_no_figures():
     model = AutoRanker().fit(*make_pnu(1, 0, 80))
     assert (model.quality_, model.out_of_fold_) == (None, None)
@@ -178,6 +170,25 @@ def test_sampling_and_a_spent_budget_are_said():
     assert "no room for: bagged trees" in said
     assert model.quality_.counts == (30, 0, 25_000)
     np.testing.assert_array_equal(y[model.out_of_fold_.rows] == 1, model.out_of_fold_.groups == P)
+
+
+def test_a_budget_that_ends_mid_search_blends_the_families_that_ran(monkeypatch):
+    (X, truth), (fresh, fresh_truth) = ring(400, 0), ring(3000, 1)
+    y = first_known(truth, 40)
+    families = {member.family for member in AutoRanker().fit(X, y).selection_.members}
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", itertools.count(1000.0).__next__)  # A second passes at each reading.
+        model = AutoRanker(time_budget=7.5).fit(X, y)
+
+    weights = {member.family: member.weight for member in model.selection_.members}
+    skipped = model.selection_.skipped
+    assert 1 < len(weights) < len(families)
+    assert sorted([*weights, *skipped]) == sorted(families)
+    assert f"no room for: {', '.join(skipped)}." in " ".join(model.selection_.sentences())
+    assert sum(weights.values()) == pytest.approx(1)
+    # The linear family, which always runs, cannot rank a ring.
+    assert roc_auc_score(fresh_truth, model.decision_function(fresh)) > 0.95
+    assert model.quality_.learned
 
 
 @pytest.fixture(scope="module")

@@ -77,14 +77,36 @@ def test_no_share_is_needed_and_nothing_poses_as_a_probability():
     assert not hasattr(model, "predict_proba")
 
 
-@pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
-@pytest.mark.parametrize("model", DEFAULTS[:4], ids=repr)
-def test_very_few_positives_work_for_every_seed(model, n_positive):
+def held_out_aucs(model, n_positive):
+    """For each of 50 seeds: learn from a few positives and 30 unlabeled rows, and rank 200 other rows."""
     aucs = []
     for seed in range(50):
-        X, y = make_pnu(n_positive, 0, 30, d=2, seed=seed, gap=5)
-        aucs.append(clone(model).set_params(random_state=seed).fit(X, y).score(X, y))
-    assert np.mean(aucs) > 0.75
+        X, y = make_pnu(n_positive + 100, 100, 30, d=2, seed=seed, gap=5)
+        training = np.isnan(y)
+        training[np.flatnonzero(y == 1)[:n_positive]] = True
+        fitted = clone(model).set_params(random_state=seed).fit(X[training], y[training])
+        aucs.append(roc_auc_score(y[~training], fitted.decision_function(X[~training])))
+    return np.array(aucs)
+
+
+@pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
+@pytest.mark.parametrize(
+    ("model", "least_auc"),
+    [(SAMULT(), 0.8), (SAMPURA(), 0.8), (RankSVM(), 0.8), (aucrank.AutoRanker(), 0.9), (aucrank.BoostedRanker(), 0.65)],
+    ids=repr,
+)
+def test_very_few_positives_work_for_every_seed(model, least_auc, n_positive):
+    aucs = held_out_aucs(model, n_positive)
+    assert aucs.min() > least_auc, f"seed {aucs.argmin()}"
+    assert aucs.mean() > 0.75
+
+
+@pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
+def test_k_hyperplane_beats_chance_on_average_from_one_positive_and_for_every_seed_from_three(n_positive):
+    aucs = held_out_aucs(KHyperplane(), n_positive)
+    assert aucs.mean() > 0.75
+    if n_positive >= 3:
+        assert aucs.min() > 0.55, f"seed {aucs.argmin()}"
 
 
 @defaults
