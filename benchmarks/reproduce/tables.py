@@ -11,7 +11,7 @@ from benchmarks.reproduce.significance import Table, best_counts, best_or_compar
 
 
 def claims(found: Iterable[Claim]) -> str:
-    rows = [[claim.statement, claim.rule, claim.found, "yes" if claim.holds else "**no**"] for claim in found]
+    rows = [[claim.statement, claim.rule, claim.found, "yes" if claim.holds else "no"] for claim in found]
     return _markdown(["Claim", "Rule", "Measured", "Holds"], rows)
 
 
