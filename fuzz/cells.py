@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns.cells import keys_of
-from aucrank._columns.dates import ORDERS, parse_dates
-from aucrank._columns.numbers import parse_numbers
+from aucrank._columns.date_parsing import ORDERS, parse_dates
+from aucrank._columns.number_parsing import parse_numbers
 
 NUMBERS = [
     "1,234.50\n1.234,5 €\n(12)\n−3\n12 %\n1e-5\n-inf\n1'234\n5-\nUSD 7\n.5\n1,23,456\n$-0.125\n1 234,5".encode(),

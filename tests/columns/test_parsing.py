@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from aucrank._columns.cells import keys_of
-from aucrank._columns.dates import parse_dates
+from aucrank._columns.date_parsing import parse_dates
 from aucrank._columns.ngrams import whole_buckets
-from aucrank._columns.numbers import parse_numbers
+from aucrank._columns.number_parsing import parse_numbers
 
 
 @pytest.mark.parametrize(("mark", "group"), [(".", ","), (".", "'"), (".", ""), (",", "."), (",", "\u202f"), (",", "")])

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from aucrank._columns.sql import Ramp, export_sql
+from aucrank._columns.sql.terms import Ramp
+from aucrank._columns.sql_export import export_sql
 from aucrank._core.errors import InputError
 from tests.columns.helpers import block, infer, mutated
 

@@ -1,34 +1,88 @@
-"""Cells as text: the one spelling in which they are compared, and the spellings of a missing value.
+"""Cells as keys: the one spelling in which they are compared, with null for every spelling of a missing value.
 
 The SQL export repeats these rules and saved models rely on them, so they are part of the model format.
 """
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from aucrank._columns.number_parsing import are_plain
 from aucrank._core.errors import InputError
+from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._io.spellings import MISSING, RESPELLED
 
-TRUE = ("1", "true", "yes", "t", "y")
-FALSE = ("0", "false", "no", "f", "n")
+T = TypeVar("T")
+
 # This many floats and their temporaries stay in a core's own cache.
 CACHED_VALUES = 1 << 15
+# What a number or a date gains on its way through a typed format.
+_ADDED_ZEROS = r"^(?:(-?[0-9]+)\.0|([-0-9]{10})[ T]00:00:00(?:\.0+)?|(.+:[0-9]{2})\.0+([-+][0-9:]+)?)$"
 
 
 @dataclass(frozen=True)
 class Cells:
-    """One column of one block, read: floats with NaN for missing, or keys with null for missing."""
+    """One column of one block, as its kind has read it."""
 
-    values: Floats | pl.Series
-    # Cells that hold something, but not a value of the column's kind. They count as missing.
-    unreadable: Bools | None = None
-    # Numbers that only the other decimal mark explains, and numbers that either mark explains differently.
-    foreign: int = 0
-    ambiguous: int = 0
+    # An array of floats with NaN for missing, or a Series with null for missing.
+    values: Any
+    # The rows that drift should count, by cause. The "unreadable" ones hold something, yet count as missing.
+    flags: dict[str, Bools] = field(default_factory=dict)
+
+    def __getitem__(self, rows: slice | Ints) -> "Cells":
+        return Cells(self.values[rows], {cause: flagged[rows] for cause, flagged in self.flags.items()})
+
+    @property
+    def missing(self) -> Bools:
+        return self.values.is_null().to_numpy() if isinstance(self.values, pl.Series) else np.isnan(self.values)
+
+
+@dataclass(frozen=True)
+class DistinctKeys:
+    """The key of each distinct cell and each row's position among them, so that a spelling is parsed only once."""
+
+    keys: pl.Series
+    positions: Ints
+    # So many of the first keys are plain numbers. Those may repeat, since parsing them is cheaper than comparing them.
+    n_plain: int
+
+
+def distinct_keys(series: pl.Series) -> DistinctKeys:
+    """A key is in lower case, with single inner spaces and none around it; 7.0 is 7; a missing value is null."""
+    text = as_text(series).fill_null("")
+    glance = are_plain(text.gather_every(1 + len(text) // 64))
+    plain = are_plain(text) if 2 * glance.sum() > len(glance) else np.zeros(len(text), bool)
+    if plain.all():
+        return DistinctKeys(text, np.arange(len(text)), len(text))
+    others, n_plain = text.filter(~plain), int(plain.sum())
+    distinct, positions = others.unique(maintain_order=True), plain.astype(np.int64).cumsum() - 1
+    repeats = len(distinct) < len(others)
+    places = others.cast(pl.Enum(distinct)).to_physical().to_numpy() if repeats else np.arange(len(others))
+    positions[~plain] = n_plain + places.astype(np.int64)
+    keys = lower_case(distinct).str.replace_many(list(RESPELLED), list(RESPELLED.values()))
+    keys = keys.str.replace_all("  +", " ").str.strip_chars(" ")
+    keys = keys.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+    return DistinctKeys(pl.concat([text.filter(plain), keys.set(keys.is_in(MISSING), None)]), positions, n_plain)
+
+
+def keys_of(series: pl.Series) -> pl.Series:
+    distinct = distinct_keys(series)
+    return distinct.keys.gather(distinct.positions)
+
+
+def end_to_end(columns: Sequence[tuple[T, pl.Series]]) -> Iterator[tuple[list[T], pl.Series]]:
+    """Equally long columns joined into a few long ones, each with the owners of its parts.
+
+    A call into polars costs as much as a thousand cells do, so short columns are parsed together.
+    """
+    height = max(len(columns[0][1]), 1)
+    for some in spans(len(columns), max(CACHED_VALUES // height, 1)):
+        yield [owner for owner, _ in columns[some]], pl.concat([as_text(s) for _, s in columns[some]], rechunk=True)
 
 
 def is_numeric(series: pl.Series) -> bool:
@@ -53,39 +107,16 @@ def as_text(series: pl.Series) -> pl.Series:
     return series.cast(pl.String)
 
 
-def fold(text: pl.Series) -> pl.Series:
-    """Lower case, letter by letter: a final sigma is the only letter whose lower case depends on its place."""
+def as_written(series: pl.Series) -> pl.Series:
+    """Cells as a person would have typed them: 0.3 and not 0.30000000000000004, a date without its midnight."""
+    if series.dtype.is_float():
+        series = series.cast(pl.Float64).round_sig_figs(7 if series.dtype == pl.Float32 else 14)
+    return as_text(series).str.replace(_ADDED_ZEROS, "${1}${2}${3}${4}")
+
+
+def lower_case(text: pl.Series) -> pl.Series:
+    """Letter by letter: a final sigma is the only letter whose lower case depends on its place."""
     return text.str.to_lowercase().str.replace_all("ς", "σ", literal=True)
-
-
-def distinct_keys(series: pl.Series) -> tuple[pl.Series, Ints]:
-    """The key of each distinct cell, and each row's position among them, so that a spelling is parsed only once.
-
-    A key is in lower case, with single inner spaces and none around it; 7.0 is 7; a missing value is null.
-    """
-    text = as_text(series).fill_null("").rename("key")
-    distinct = text.unique(maintain_order=True)
-    if len(distinct) == len(text):
-        positions: Ints = np.arange(len(text))
-    else:
-        positions = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    keys = fold(distinct).str.replace_many(list(RESPELLED), list(RESPELLED.values()))
-    keys = keys.str.replace_all("  +", " ").str.strip_chars(" ")
-    keys = keys.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
-    return keys.set(keys.is_in(MISSING), None), positions
-
-
-def keys_of(series: pl.Series) -> pl.Series:
-    keys, positions = distinct_keys(series)
-    return keys.gather(positions)
-
-
-def parse_booleans(keys: pl.Series) -> Floats:
-    return np.where(among(keys, TRUE), 1.0, np.where(among(keys, FALSE), 0.0, np.nan))
-
-
-def among(keys: pl.Series, words: tuple[str, ...]) -> Bools:
-    return keys.is_in(words).fill_null(False).to_numpy()
 
 
 def shorten(text: str, most: int = 40) -> str:

@@ -2,33 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
-from aucrank._columns.cells import Cells, keys_of, shorten
-from aucrank._columns.kinds import Text
+from aucrank._columns.cells import Cells
+from aucrank._columns.column import Column
 from aucrank._columns.schema import Schema, side_by_side
-from aucrank._columns.usual import compare, usual_cells
 from aucrank._core.matrices import dense, is_sparse
+from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._io.table import Block
 
-Score: TypeAlias = Callable[[Matrix], Floats]
+ScoreFunction: TypeAlias = Callable[[Matrix], Floats]
 
 _ROWS_AT_ONCE = 4096
-_WORDS_TRIED, _WORDS_SHOWN = 60, 3
+# Each usual value costs one more scoring of the rows. One that is far rarer than the commonest is not worth that.
+_MOST_VALUES, _LEAST_RATIO = 4, 0.05
 
 
 @dataclass(frozen=True)
-class _Scored:
+class _ScoredBlock:
     X: Matrix
     scores: Floats
-    score: Score
+    score: ScoreFunction
 
-    def loss(self, rows: Ints, span: slice, replacement: Matrix) -> Floats:
+    def drop(self, rows: Ints, span: slice, replacement: Matrix) -> Floats:
         """How much lower the rows score with other features in `span`."""
         X = self.X[rows]
         if is_sparse(X):
@@ -38,19 +39,16 @@ class _Scored:
         return self.scores[rows] - self.score(X)
 
 
-def reasons(schema: Schema, score: Score, block: Block, n: int) -> list[tuple[str, ...]]:
+def reasons(schema: Schema, score: ScoreFunction, block: Block, n: int) -> list[tuple[str, ...]]:
     """For each row, up to n columns that raise its score, strongest first: "tenure = 2 (typical 29)"."""
     scored = _scored(schema, score, block)
     effects = _column_effects(schema, scored)
     found: list[list[tuple[float, str]]] = [[] for _ in scored.scores]
     strongest = np.argsort(-effects, axis=1, kind="stable")[:, :n]
-    for j, (column, span) in enumerate(zip(schema.columns, schema.spans.values(), strict=True)):
-        rows = np.flatnonzero((strongest == j).any(axis=1) & (effects[:, j] > 0))
-        cells = block.frame[column.name].gather(rows)
-        if isinstance(column, Text):
-            texts = _name_words(column, cells, scored, rows, span)
-        else:
-            texts = compare(column, cells, schema.rows)
+    for j in np.unique(strongest).tolist():
+        column, rows = schema.columns[j], np.flatnonzero((strongest == j).any(axis=1) & (effects[:, j] > 0))
+        drop = partial(_drop_with_cells, scored, column, schema.spans[column.name], rows)
+        texts = column.explain(block.frame[column.name].gather(rows), schema.rows, drop)
         for row, text in zip(rows.tolist(), texts, strict=True):
             found[row].append((effects[row, j], text))
     for row, name, value, effect in _sparse_effects(schema, scored):
@@ -59,7 +57,7 @@ def reasons(schema: Schema, score: Score, block: Block, n: int) -> list[tuple[st
     return [tuple(text for _, text in sorted(pairs, key=lambda pair: -pair[0])[:n]) for pairs in found]
 
 
-def importances(schema: Schema, score: Score, sample: Block) -> dict[str, float]:
+def importances(schema: Schema, score: ScoreFunction, sample: Block) -> dict[str, float]:
     """Each column's share of the mean absolute change in score that its usual values make, largest first."""
     scored = _scored(schema, score, sample)
     sizes = dict(zip(schema.names, np.abs(_column_effects(schema, scored)).sum(axis=0).tolist(), strict=True))
@@ -69,55 +67,46 @@ def importances(schema: Schema, score: Score, sample: Block) -> dict[str, float]
     return {name: size / total for name, size in sorted(sizes.items(), key=lambda item: -item[1])}
 
 
-def _scored(schema: Schema, score: Score, block: Block) -> _Scored:
+def _scored(schema: Schema, score: ScoreFunction, block: Block) -> _ScoredBlock:
     X = schema.transform(block)
-    return _Scored(X, score(X) if X.shape[0] else np.zeros(0), score)
+    return _ScoredBlock(X, score(X) if X.shape[0] else np.zeros(0), score)
 
 
-def _column_effects(schema: Schema, scored: _Scored) -> Floats:
+def _drop_with_cells(scored: _ScoredBlock, column: Column, span: slice, rows: Ints, some: Ints, cells: Cells) -> Floats:
+    return scored.drop(rows[some], span, side_by_side(column.encode(cells)))
+
+
+def _commonest(values: Cells, counts: list[int]) -> tuple[Cells, Floats]:
+    """A few values and their weights. Against the commonest alone, that value itself could never be a reason."""
+    order = np.argsort(np.negative(counts), kind="stable")[:_MOST_VALUES]
+    weights = np.take(counts, order)
+    kept = weights >= _LEAST_RATIO * weights[0]
+    return values[order[kept]], weights[kept] / weights[kept].sum()
+
+
+def _column_effects(schema: Schema, scored: _ScoredBlock) -> Floats:
     effects = np.zeros((len(scored.scores), len(schema.columns)))
     for j, (column, span) in enumerate(zip(schema.columns, schema.spans.values(), strict=True)):
-        cells, weights = usual_cells(column, schema.rows)
+        cells, weights = _commonest(*column.usual(schema.rows))
         own, usual = sparse.csr_array(scored.X[:, span]), side_by_side(column.encode(cells))
         for i, weight in enumerate(weights):
             changed = np.flatnonzero(np.diff((own - usual[np.full(len(effects), i)]).indptr))
-            for batch in _batches(len(changed)):
+            for batch in spans(len(changed), _ROWS_AT_ONCE):
                 rows = changed[batch]
-                effects[rows, j] += weight * scored.loss(rows, span, usual[np.full(len(rows), i)])
+                effects[rows, j] += weight * scored.drop(rows, span, usual[np.full(len(rows), i)])
     return effects
 
 
-def _sparse_effects(schema: Schema, scored: _Scored) -> Iterator[tuple[int, str, float, float]]:
+def _sparse_effects(schema: Schema, scored: _ScoredBlock) -> Iterator[tuple[int, str, float, float]]:
     """(row, name, value, effect) for each nonzero feature of a LIBSVM file."""
     if schema.sparse is None:
         return
     span = slice(schema.width - len(schema.sparse.indices), schema.width)
     features = sparse.csr_array(scored.X[:, span])
     entries = features.tocoo()
-    for batch in _batches(entries.nnz):
+    for batch in spans(entries.nnz, _ROWS_AT_ONCE):
         rows, places, values = entries.row[batch], entries.col[batch], entries.data[batch]
         removed = sparse.csr_array((values, (np.arange(len(rows)), places)), (len(rows), features.shape[1]))
-        effects = scored.loss(rows, span, features[rows] - removed)
+        effects = scored.drop(rows, span, features[rows] - removed)
         names = (f"feature {index}" for index in schema.sparse.indices[places])
         yield from zip(rows.tolist(), names, values * schema.sparse.largest[places], effects.tolist(), strict=True)
-
-
-def _name_words(column: Text, cells: pl.Series, scored: _Scored, rows: Ints, span: slice) -> list[str]:
-    """For each text, the words whose removal lowers the score most."""
-    texts: list[list[str]] = [key.split(" ") if key else [] for key in keys_of(cells)]
-    trials = [(i, word) for i, words in enumerate(texts) for word in list(dict.fromkeys(words))[:_WORDS_TRIED]]
-    telling: list[list[tuple[float, str]]] = [[] for _ in texts]
-    for batch in _batches(len(trials)):
-        without = pl.Series([" ".join(w for w in texts[i] if w != word) for i, word in trials[batch]])
-        features = side_by_side(column.encode(Cells(without)))
-        losses = scored.loss(rows[[i for i, _ in trials[batch]]], span, features)
-        for (i, word), loss in zip(trials[batch], losses, strict=True):
-            telling[i].append((-loss, shorten(word)))
-    # The strongest word is always named, since words may matter only together.
-    best = ([word for i, (gain, word) in enumerate(sorted(words)) if gain < 0 or not i] for words in telling)
-    quoted = [", ".join(f'"{word}"' for word in words[:_WORDS_SHOWN]) for words in best]
-    return [f"{column.name} has {words}" if words else f"{column.name} is missing" for words in quoted]
-
-
-def _batches(count: int) -> Iterator[slice]:
-    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))

@@ -1,16 +1,20 @@
 """The frozen map from a table's columns to features."""
 
 import shlex
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, chain
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
-from aucrank._columns.cells import Cells
-from aucrank._columns.kinds import Column, Quantity, SparseFeatures
-from aucrank._columns.options import ColumnOptions
+from aucrank._columns.cells import Cells, end_to_end
+from aucrank._columns.column import Column
+from aucrank._columns.column_options import ColumnOptions
+from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._core.errors import InputError
 from aucrank._core.matrices import dense
 from aucrank._core.records import record
@@ -24,28 +28,28 @@ WIDEST_DENSE = 256
 @record("schema")
 class Schema:
     columns: tuple[Column, ...]
-    # The number of rows that the columns' profiles describe.
+    # The number of rows that the columns were fitted on.
     rows: int
     # Why each other column is not used.
     left_out: dict[str, str]
     sparse: SparseFeatures | None = None
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The columns that a block must have."""
         return tuple(column.name for column in self.columns)
 
-    @property
+    @cached_property
     def spans(self) -> dict[str, slice]:
         """The features of each column. Those of a LIBSVM file follow the last span."""
         ends = accumulate(column.width for column in self.columns)
         return {column.name: slice(end - column.width, end) for column, end in zip(self.columns, ends, strict=True)}
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(column.width for column in self.columns) + (len(self.sparse.indices) if self.sparse else 0)
 
-    @property
+    @cached_property
     def is_sparse(self) -> bool:
         return self.width > max(WIDEST_DENSE, 3 * len(self.columns))
 
@@ -66,7 +70,18 @@ class Schema:
         self.require(block.frame.columns)
         if self.sparse and block.sparse is None:
             raise InputError("The model was fitted on a LIBSVM file, so it can score only LIBSVM files.")
-        return [column.read(block.frame[column.name]) for column in self.columns]
+        read: dict[str, Cells] = {}
+        alike: defaultdict[Hashable, list[tuple[Column, pl.Series]]] = defaultdict(list)
+        for column in self.columns:
+            series = block.frame.get_column(column.name)
+            if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+                alike[column.reading_rules].append((column, series))
+            else:
+                read[column.name] = column.read(series)
+        for columns, series in chain.from_iterable(map(end_to_end, alike.values())):
+            cells, height = columns[0].read(series), block.frame.height
+            read |= {column.name: cells[i * height : (i + 1) * height] for i, column in enumerate(columns)}
+        return [read[name] for name in self.names]
 
     def encode(self, block: Block, read: list[Cells]) -> Matrix:
         extra = [self.sparse.encode(block.sparse)] if self.sparse else []
@@ -74,25 +89,18 @@ class Schema:
             encoded = (column.encode(cells) for column, cells in zip(self.columns, read, strict=True))
             return side_by_side([*chain.from_iterable(encoded), *extra])
         # Column-major, so that each piece is one contiguous write.
-        X, start = np.empty((extra[0].shape[0] if extra else block.frame.height, self.width), order="F"), 0
-        for column, cells in zip(self.columns, read, strict=True):
-            if isinstance(column, Quantity):
-                start = _fill(X, start + 1, column.encode(cells, X[:, start])[1:])
-            else:
-                start = _fill(X, start, column.encode(cells))
-        _fill(X, start, extra)
+        X = np.empty((extra[0].shape[0] if extra else block.frame.height, self.width), order="F")
+        for column, cells, span in zip(self.columns, read, self.spans.values(), strict=True):
+            first = X[:, span.start] if column.width else None
+            _fill(X[:, span], column.encode(cells, first), first)
+        if extra:
+            _fill(X[:, -extra[0].shape[1] :], extra, None)
         return X
 
     def restyled(self, options: ColumnOptions) -> "Schema":
         """The schema for a file whose decimal mark or date order the user has stated."""
-        styles = {"number": options.decimal, "date": options.date_order}
-        columns = tuple(
-            replace(column, style=style, settled=True)
-            if isinstance(column, Quantity) and (style := styles.get(column.kind))
-            else column
-            for column in self.columns
-        )
-        return replace(self, columns=columns)
+        styles = ((column, options.style_of(type(column))) for column in self.columns)
+        return replace(self, columns=tuple(column.restyled(style) if style else column for column, style in styles))
 
 
 def side_by_side(pieces: Iterable[Matrix]) -> Matrix:
@@ -100,10 +108,11 @@ def side_by_side(pieces: Iterable[Matrix]) -> Matrix:
     return sparse.hstack([sparse.csr_array(p[:, None]) if p.ndim == 1 else p for p in pieces], format="csr")
 
 
-def _fill(X: Matrix, start: int, pieces: Iterable[Matrix]) -> int:
-    """Write pieces into the columns from `start`, and return where they end."""
+def _fill(X: Matrix, pieces: Iterable[Matrix], in_place: Matrix | None) -> None:
+    """Write pieces side by side into X, but for the one that was built there."""
+    start = 0
     for piece in pieces:
         columns = piece[:, None] if piece.ndim == 1 else dense(piece)
-        X[:, start : start + columns.shape[1]] = columns
+        if piece is not in_place:
+            X[:, start : start + columns.shape[1]] = columns
         start += columns.shape[1]
-    return start

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns.cells import CACHED_VALUES
-from aucrank._columns.numbers import HUGE
+from aucrank._columns.number_parsing import HUGE
 from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Hashes, Ints
 
@@ -17,7 +17,7 @@ LONGEST_LEVEL = 500
 
 
 @dataclass(frozen=True)
-class Histogram:
+class ValueHistogram:
     """Counts of floats by their leading bits, keeping as many bits as MOST_BINS allows.
 
     It is exact for few distinct values, and as fine for a column near 1.7e9 or with a wild outlier as for any other.
@@ -34,13 +34,13 @@ class Histogram:
     checksum: tuple[int, int] | None = (0, 0)
 
     @staticmethod
-    def of(values: Floats, sample: Ints | None = None) -> "Histogram":
+    def of(values: Floats, sample: Ints | None = None) -> "ValueHistogram":
         """Summarize all but the NaNs. With `sample`, only those rows go into the bins."""
         total, low, high = _extent(values)
         if not total:
-            return Histogram()
+            return ValueHistogram()
         if max(-low, high) > HUGE:
-            return Histogram.of(values.clip(-HUGE, HUGE), sample)
+            return ValueHistogram.of(values.clip(-HUGE, HUGE), sample)
         whole = max(-low, high) < 2**63 and not (low % 1 or high % 1)
         checksum = _checksum(values, total < len(values)) if whole else None
         ascending = (values if sample is None else values[sample]) + 0.0  # A copy, in which -0.0 is 0.0.
@@ -50,9 +50,9 @@ class Histogram:
         dropped = _bits_to_drop(bits[:: 1 + len(bits) // (3 * MOST_BINS)])
         starts = _run_starts(bits, dropped)
         bins = _binned(bits[starts], np.diff(starts, append=len(bits)), dropped)
-        return Histogram(*bins, total, low, high, checksum)
+        return ValueHistogram(*bins, total, low, high, checksum)
 
-    def merge(self, other: "Histogram") -> "Histogram":
+    def merge(self, other: "ValueHistogram") -> "ValueHistogram":
         if not other.total or not self.total:
             return self if self.total else other
         checksum = None
@@ -60,7 +60,7 @@ class Histogram:
             checksum = (self.checksum[0] + other.checksum[0]) % 2**64, (self.checksum[1] + other.checksum[1]) % 2**64
         bits, counts = np.concatenate([self.prefixes, other.prefixes]), np.concatenate([self.counts, other.counts])
         bins = _binned(bits, counts, max(self.dropped_bits, other.dropped_bits))
-        return Histogram(
+        return ValueHistogram(
             *bins, self.total + other.total, min(self.low, other.low), max(self.high, other.high), checksum
         )
 
@@ -136,8 +136,7 @@ class Tally:
     @staticmethod
     def of(keys: pl.Series, counts: Ints) -> "Tally":
         # The hash only picks the sample, and is never stored in a model.
-        frame = pl.DataFrame({"hash": keys.hash(), "key": keys, "count": counts.astype(np.int64, copy=False)})
-        return Tally(frame.drop_nulls() if keys.has_nulls() else frame)
+        return Tally(pl.DataFrame({"hash": keys.hash(), "key": keys, "count": counts}))
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -152,6 +151,8 @@ class Tally:
         return pl.DataFrame({"hash": hashes[firsts], "key": keys, "count": counts})
 
     def merge(self, other: "Tally") -> "Tally":
+        if self.entries.is_empty() and other.entries.is_empty():
+            return self
         bound = min(self.bound, other.bound)
         sides = [side.entries.filter(side.entries["hash"].to_numpy() <= bound) for side in (self, other)]
         entries = Tally(pl.concat(sides)).frame
@@ -163,8 +164,10 @@ class Tally:
     def complete(self) -> bool:
         return self.frame.height <= MOST_LEVELS and not self.frame["key"].has_nulls()
 
-    def commonest(self) -> pl.DataFrame:
-        return self.frame.drop_nulls().sort("count", "key", descending=[True, False])
+    def commonest(self) -> tuple[tuple[str, ...], tuple[int, ...]]:
+        """The keys and their counts, by falling count and then alphabetically."""
+        pairs = sorted((-count, key) for _, key, count in self.frame.rows() if key is not None)
+        return tuple(key for _, key in pairs), tuple(-count for count, _ in pairs)
 
     def share_seen_at_most(self, times: int) -> float:
         """The share of rows whose key occurs at most so many times."""

@@ -1,62 +1,24 @@
 """The first pass over a table: what each column's cells could be, counted block by block."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from aucrank._columns import cells, dates
-from aucrank._columns.ngrams import BITS, ngram_buckets
-from aucrank._columns.numbers import Readings, parse_numbers, parse_plain, plain_rows
-from aucrank._columns.options import ColumnOptions
-from aucrank._columns.sketches import Histogram, Tally
+from aucrank._columns.cells import DistinctKeys, distinct_keys, end_to_end
+from aucrank._columns.column import Column
+from aucrank._columns.column_options import ColumnOptions
+from aucrank._columns.evidence import EXAMPLES, ColumnSurvey, Evidence, ParsedKeys, merge_by_name
+from aucrank._columns.kinds import KINDS
+from aucrank._columns.sketches import Tally, ValueHistogram
+from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._core.sampling import spread_evenly
-from aucrank._core.types import Bools, Floats, Ints, Matrix
+from aucrank._core.types import Floats, Ints
 from aucrank._io.table import Block
 
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|index|idx|row|no|nr|number|rownum|rowid|rownumber)$|^id[\W_]|^unnamed|^$)|[a-z](ID|Id|Key|No)$"
-)
-# Three words, or a run of a script that is written without spaces.
-_PROSE = r" .* |[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{8}"
-_EXAMPLES = 3
 QUANTILE_ROWS = 500_000
-_SHOWN = ("ambiguous number", "ambiguous date", "no number", "no date")
-
-Sketch = TypeVar("Sketch", Histogram, "ColumnSurvey")
-
-
-@dataclass(frozen=True)
-class ColumnSurvey:
-    # Numbers of cells: "filled" ones, and those that fit each description.
-    counts: Counter[str]
-    # The values under each decimal mark and each date order.
-    readings: dict[str, Histogram]
-    # The alphabetically first cells of some descriptions, for messages.
-    examples: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    tally: Tally | None = None
-    # For each n-gram bucket, the number of cells of prose that have it.
-    ngrams: Ints | None = None
-
-    def merge(self, other: "ColumnSurvey") -> "ColumnSurvey":
-        examples = {
-            what: tuple(sorted({*self.examples.get(what, ()), *other.examples.get(what, ())})[:_EXAMPLES])
-            for what in self.examples | other.examples
-        }
-        tally = self.tally.merge(other.tally) if self.tally and other.tally else self.tally or other.tally
-        ngrams = [counts for counts in (self.ngrams, other.ngrams) if counts is not None]
-        readings = _merged(self.readings, other.readings)
-        return ColumnSurvey(
-            self.counts + other.counts, readings, examples, tally, np.sum(ngrams, 0) if ngrams else None
-        )
-
-    def reading(self, style: str) -> Histogram:
-        """The values under a decimal mark or a date order, with those that need neither."""
-        native = "number" if style in ".," else "date"
-        return self.readings.get(style, Histogram()).merge(self.readings.get(native, Histogram()))
 
 
 @dataclass(frozen=True)
@@ -64,15 +26,11 @@ class Survey:
     rows: int
     columns: dict[str, ColumnSurvey]
     decimal_hints: frozenset[str]
-    # The indices in use among a LIBSVM file's features, and each one's largest magnitude.
-    sparse: tuple[Ints, Floats] | None
+    sparse: SparseFeatures | None
 
     def merge(self, other: "Survey") -> "Survey":
-        sparse = self.sparse or other.sparse
-        if self.sparse and other.sparse:
-            indices = np.concatenate([self.sparse[0], other.sparse[0]])
-            sparse = _largest(indices, np.concatenate([self.sparse[1], other.sparse[1]]))
-        columns = _merged(self.columns, other.columns)
+        sparse = self.sparse.merge(other.sparse) if self.sparse and other.sparse else self.sparse or other.sparse
+        columns = merge_by_name(self.columns, other.columns)
         return Survey(self.rows + other.rows, columns, self.decimal_hints | other.decimal_hints, sparse)
 
 
@@ -85,122 +43,79 @@ def survey(block: Block, options: ColumnOptions, start: int = 0, table_rows: int
     sample = None
     if table_rows > QUANTILE_ROWS:
         sample = np.flatnonzero(spread_evenly(start, block.frame.height) < 2**32 * QUANTILE_ROWS // table_rows)
-    columns = {
-        series.name: _survey_column(series, options.types.get(series.name), sample)
-        for series in block.frame
-        if series.name not in options.ignore
-    }
+    columns = _survey_columns(block.frame, options, sample)
     hints = frozenset([block.decimal_hint] if block.decimal_hint else [])
     if block.sparse is None:
         return Survey(block.frame.height, columns, hints, None)
-    return Survey(block.sparse.shape[0], columns, hints, _survey_sparse(block.sparse))
+    return Survey(block.sparse.shape[0], columns, hints, SparseFeatures.of(block.sparse.indices, block.sparse.data))
 
 
-def is_named_like_identifier(name: str) -> bool:
-    return _IDENTIFIER_NAME.search(name) is not None
+def _survey_columns(frame: pl.DataFrame, options: ColumnOptions, sample: Ints | None) -> dict[str, ColumnSurvey]:
+    ignored, found = set(options.ignore), {}
+    texts: defaultdict[str | None, list[tuple[str, pl.Series]]] = defaultdict(list)
+    for series in (series for series in frame if series.name not in ignored):
+        forced = options.types.get(series.name)
+        if native := next(filter(None, (kind.survey_native(series, sample) for kind in _candidates(forced))), None):
+            found[series.name] = native
+        else:
+            texts[forced].append((series.name, series))
+    for forced, columns in texts.items():
+        for names, series in end_to_end(columns):
+            found.update(zip(names, _survey_text(distinct_keys(series), len(names), forced, sample), strict=True))
+    return {name: found[name] for name in frame.columns if name in found}
 
 
-def _survey_column(series: pl.Series, forced: str | None, sample: Ints | None) -> ColumnSurvey:
-    if cells.is_numeric(series) and forced in (None, "number"):
-        values = Histogram.of(cells.as_floats(series), sample)
-        tally = None
-        if values.checksum and is_named_like_identifier(series.name):
-            keys, positions = cells.distinct_keys(series)
-            tally = Tally.of(keys, np.bincount(positions, minlength=len(keys)))
-        return ColumnSurvey(Counter(filled=values.total), {"number": values}, tally=tally)
-    if dates.is_temporal(series) and forced in (None, "date"):
-        seconds = dates.as_seconds(series)
-        values = Histogram.of(seconds, sample)
-        return ColumnSurvey(Counter(filled=values.total, timed=int((seconds % dates.DAY > 0).sum())), {"date": values})
-    if forced == "text" or (plain := plain_rows(series)) is None:
-        return _survey_text(series, forced, sample)
-    keys = series if plain.all() else series.filter(plain)
-    found = _summary(keys, None, _among(sample, plain), parse_plain(keys), {}, {})
-    if len(keys) == series.count():
-        return found
-    return found.merge(_survey_text(series.filter(~plain), forced, _among(sample, ~plain)))
+def _candidates(forced: str | None) -> list[type[Column]]:
+    return [KINDS[forced]] if forced else list(KINDS.values())
 
 
-def _among(sample: Ints | None, kept: pl.Series) -> Ints | None:
-    """The sample's positions among the rows that are kept."""
-    if sample is None:
-        return None
-    chosen = np.zeros(len(kept), bool)
-    chosen[sample] = True
-    return np.flatnonzero(chosen[kept.to_numpy()])
+def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: Ints | None) -> Iterator[ColumnSurvey]:
+    """The survey of each of the columns that lie end to end in `cells`."""
+    parsed, filled = _parse(cells, forced), cells.keys.is_not_null().to_numpy()
+    for positions in np.split(cells.positions, columns):
+        counts = np.bincount(positions, minlength=len(filled))
+        present = (counts > 0) & filled
+        own = np.flatnonzero(present)
+        keys, counts = cells.keys.filter(present), counts[own]
+        evidence: defaultdict[str, Evidence] = defaultdict(Evidence)
+        for kind, by_kind in parsed.items():
+            for trait, holds in by_kind.traits.items():
+                if (holds := holds[own]).any():
+                    evidence[kind].counts[trait] = int(counts @ holds)
+                    if trait in ("claimed", "ambiguous"):
+                        evidence[kind].examples[trait] = _first_alphabetically(keys.filter(holds))
+                    if trait == "claimed" and kind in KINDS:
+                        evidence[kind].sums.update(KINDS[kind].sums(keys.filter(holds), counts[holds]))
+                        evidence[kind].histograms.update(_histograms(by_kind.readings, positions, sample))
+        yield ColumnSurvey(int(counts.sum()), dict(evidence), Tally.of(keys, counts))
 
 
-def _survey_text(series: pl.Series, forced: str | None, sample: Ints | None) -> ColumnSurvey:
-    keys, positions = cells.distinct_keys(series)
-    numbers, filled = parse_numbers(keys), keys.is_not_null().to_numpy()
-    is_number = ~np.isnan(numbers.preferring("."))
-    seconds = dates.parse_dates(keys.set(pl.Series(is_number), None), dates.ORDERS)
-    is_date = ~np.isnan(list(seconds.values())).all(axis=0)
-    prose = keys.str.contains(_PROSE).fill_null(False).to_numpy() & ~is_number & ~is_date
-    described: dict[str, Bools] = {
-        "ambiguous date": np.abs(seconds["dmy"] - seconds["mdy"]) > 0,
-        "no number": filled & ~is_number,
-        "no date": filled & ~is_date,
-        "timed": (np.array(list(seconds.values())) % dates.DAY > 0).any(axis=0),
-        "prose": filled if forced == "text" else prose,
-    }
-    return _summary(keys, positions, sample, numbers, seconds, described)
+def _parse(cells: DistinctKeys, forced: str | None) -> dict[str, ParsedKeys]:
+    """Offer the keys to each kind in turn, with null in place of those that an earlier kind has claimed."""
+    parsed, unclaimed = {}, cells.keys.is_not_null().to_numpy()
+    for kind in _candidates(forced):
+        parsed[kind.kind] = kind.parse(cells, forced is not None)
+        if (claimed := parsed[kind.kind].traits.get("claimed")) is not None and claimed.any():
+            unclaimed = unclaimed & ~claimed
+            if not unclaimed.any():
+                break
+            cells = replace(cells, keys=cells.keys.set(pl.Series(claimed), None), n_plain=0)
+    return parsed | {"other": ParsedKeys({"claimed": unclaimed})}
 
 
-def _summary(
-    keys: pl.Series,
-    positions: Ints | None,
-    sample: Ints | None,
-    numbers: Readings,
-    seconds: dict[str, Floats],
-    described: dict[str, Bools],
-) -> ColumnSurvey:
-    """`positions` gives each row's key. With None, each key is one row."""
-    weights = np.ones(len(keys), np.int64) if positions is None else np.bincount(positions, minlength=len(keys))
-    filled, point = keys.is_not_null().to_numpy(), numbers.under["."]
-    flags = np.flatnonzero((point == 0) | (point == 1) | np.isnan(point))
-    described = {"filled": filled, "no date": filled, "ambiguous number": numbers.ambiguous()} | described
-    described |= {f"only {mark}": numbers.only(mark) for mark in ".,"}
-    counts = Counter({what: int(weights @ fits) for what, fits in described.items() if fits.any()})
-    for what, words in (("true", cells.TRUE), ("false", cells.FALSE)):
-        counts[what] = int(weights[flags] @ cells.among(keys.gather(flags), words)) if len(flags) else 0
-    readings: dict[str, Histogram] = {}
-    last: tuple[Floats, Histogram] | None = None
-    for style, values in ({mark: numbers.preferring(mark) for mark in ".,"} | seconds).items():
-        if last is None or not np.array_equal(values.view(np.int64), last[0].view(np.int64)):
-            last = (
-                values,
-                Histogram.of(values if positions is None or np.isnan(values).all() else values[positions], sample),
-            )
-        readings[style] = last[1]
-    examples = {what: _examples(keys.filter(described[what])) if counts[what] else () for what in _SHOWN}
-    ngrams = _count_ngrams(keys.filter(described["prose"]), weights[described["prose"]]) if counts["prose"] else None
-    return ColumnSurvey(+counts, readings, examples, Tally.of(keys, weights), ngrams)
+def _histograms(readings: dict[str, Floats], positions: Ints, sample: Ints | None) -> dict[str, ValueHistogram]:
+    """Styles mostly give the same values, and then share one histogram."""
+    histograms, last = {}, None
+    for style, by_key in readings.items():
+        values = by_key[positions]
+        if last is None or not np.array_equal(values.view(np.int64), last.view(np.int64)):
+            last, histogram = values, ValueHistogram.of(values, sample)
+        histograms[style] = histogram
+    return histograms
 
 
-def _examples(keys: pl.Series) -> tuple[str, ...]:
-    found: list[str] = []
-    while len(found) < _EXAMPLES and len(keys := keys.filter(keys > found[-1]) if found else keys):
+def _first_alphabetically(keys: pl.Series) -> list[str]:
+    found = [str(keys.min())]
+    while len(found) < EXAMPLES and len(keys := keys.filter(keys > found[-1])):
         found.append(str(keys.min()))
-    return tuple(found)
-
-
-def _count_ngrams(keys: pl.Series, weights: Ints) -> Ints:
-    buckets = ngram_buckets(keys)
-    return np.bincount(buckets.indices, np.repeat(weights, np.diff(buckets.indptr)), 1 << BITS).astype(np.int64)
-
-
-def _survey_sparse(X: Matrix) -> tuple[Ints, Floats]:
-    stored = X.data != 0
-    return _largest(X.indices[stored].astype(np.int64), np.abs(X.data[stored]))
-
-
-def _largest(indices: Ints, magnitudes: Floats) -> tuple[Ints, Floats]:
-    used, positions = np.unique(indices, return_inverse=True)
-    largest = np.zeros(len(used))
-    np.maximum.at(largest, positions, magnitudes)
-    return used, largest
-
-
-def _merged(left: dict[str, Sketch], right: dict[str, Sketch]) -> dict[str, Sketch]:
-    return left | {name: left[name].merge(sketch) if name in left else sketch for name, sketch in right.items()}
+    return found

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
-from aucrank._columns.cells import as_floats, as_text, is_numeric, keys_of, parse_booleans
-from aucrank._columns.numbers import parse_numbers
+from aucrank._columns.cells import as_floats, as_text, is_numeric, keys_of
+from aucrank._columns.kinds.boolean import parse_booleans
+from aucrank._columns.number_parsing import parse_numbers
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.types import Bools, Floats, Ints

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from aucrank._columns.sql import Ramp, export_sql
+from aucrank._columns.sql.terms import Ramp
+from aucrank._columns.sql_export import export_sql
 from aucrank._core.errors import InputError
 from aucrank._features.ramps import Ramps
 from aucrank._features.scorers import LinearScorer, MappedScorer

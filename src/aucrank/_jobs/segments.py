@@ -17,7 +17,6 @@ from aucrank._matching.labeling import LabelLookup
 
 # The most numbers in one batch's features. A column of categories can grow a hundredfold.
 _BATCH_NUMBERS = 1 << 22
-_NGRAMS_PER_BYTE = 3
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,9 @@ def encoded_size(block: Block, schema: Schema) -> int:
     """About how many numbers the block's features hold."""
     if not schema.is_sparse:
         return block.frame.height * schema.width
-    text = sum(block.frame[column.name].estimated_size() for column in schema.columns if column.kind == "text")
+    text = sum(column.features_per_byte * block.frame[column.name].estimated_size() for column in schema.columns)
     stored = 0 if block.sparse is None else block.sparse.nnz
-    return int(block.frame.height * len(schema.columns) + _NGRAMS_PER_BYTE * text + stored)
+    return int(block.frame.height * len(schema.columns) + text + stored)
 
 
 def _cut(block: Block, schema: Schema | None) -> Iterator[Block]:

@@ -1,5 +1,1 @@
-"""A linear or additive model, with its column handling, as one SQL query."""
-
-from aucrank._columns.sql.export import Ramp, export_sql
-
-__all__ = ["Ramp", "export_sql"]
+"""The parts from which the column kinds write their SQL."""

@@ -11,7 +11,7 @@ from aucrank._core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     name: str
     double: str
     least: str
@@ -28,7 +28,7 @@ class Dialect:
 
 _PG_NUMBERS = "'smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision'"
 DIALECTS = {
-    "postgres": Dialect(
+    "postgres": SqlDialect(
         name="postgres",
         double="DOUBLE PRECISION",
         least="least",
@@ -41,7 +41,7 @@ DIALECTS = {
         fence=" OFFSET 0",
         most_columns=1600,
     ),
-    "duckdb": Dialect(
+    "duckdb": SqlDialect(
         name="duckdb",
         double="DOUBLE",
         least="least",
@@ -54,7 +54,7 @@ DIALECTS = {
         fence="",
         most_columns=100_000,
     ),
-    "sqlite": Dialect(
+    "sqlite": SqlDialect(
         name="sqlite",
         double="REAL",
         least="min",
@@ -76,13 +76,13 @@ _NESTED_CALLS = 10
 _TERMS_IN_A_SUM = 50
 
 
-def identifier(name: str) -> str:
+def _quoted(name: str) -> str:
     if "\0" in name or not name:
         raise InputError(f"SQL cannot name {name!r}. Rename it.")
     return '"' + name.replace('"', '""') + '"'
 
 
-def number(value: float) -> str:
+def literal(value: float) -> str:
     """A literal with an exponent, which no dialect takes for an integer."""
     text = repr(float(value))
     text += "" if "e" in text else "e0"
@@ -90,7 +90,7 @@ def number(value: float) -> str:
 
 
 class Query:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: SqlDialect) -> None:
         self.dialect = dialect
         self._expressions: list[str] = []
         self._steps: list[int] = []
@@ -103,7 +103,7 @@ class Query:
 
     def column(self, name: str) -> str:
         # Unqualified, SQLite would read the name of a column that the table lacks as a string.
-        return f"t.{identifier(name)}"
+        return f"t.{_quoted(name)}"
 
     def text(self, value: str) -> str:
         if len(value) == 1 and not value.isprintable():
@@ -116,7 +116,7 @@ class Query:
         return f"({', '.join(map(self.text, values))})"
 
     def lookup(self, key: str, values: Mapping[str, float], otherwise: str = "NULL") -> str:
-        cases = " ".join(f"WHEN {self.text(text)} THEN {number(value)}" for text, value in values.items())
+        cases = " ".join(f"WHEN {self.text(text)} THEN {literal(value)}" for text, value in values.items())
         return f"CASE {key} {cases} ELSE {otherwise} END" if cases else otherwise
 
     def replace(self, value: str, replacements: Mapping[str, str]) -> str:
@@ -129,7 +129,7 @@ class Query:
         return value
 
     def clip(self, value: str, low: float, high: float) -> str:
-        return f"{self.dialect.least}({self.dialect.greatest}({value}, {number(low)}), {number(high)})"
+        return f"{self.dialect.least}({self.dialect.greatest}({value}, {literal(low)}), {literal(high)})"
 
     def total(self, terms: Sequence[str]) -> str:
         """A sum as a shallow tree, since every dialect limits an expression's depth."""
@@ -149,11 +149,11 @@ class Query:
                 )
             made = {i for i in needed if self._steps[i] == step}
             items = [f"{self._expressions[i]} AS v{i}" if i in made else f"v{i}" for i in sorted(needed)] or ["1"]
-            source = f"aucrank_{step - 1}" if step > 1 else ".".join(map(identifier, table.split("."))) + " AS t"
+            source = f"aucrank_{step - 1}" if step > 1 else ".".join(map(_quoted, table.split("."))) + " AS t"
             body = ",\n    ".join(items)
             steps.append(f"aucrank_{step} AS (\n  SELECT\n    {body}\n  FROM {source}{self.dialect.fence}\n)")
             needed = (needed - made) | {j for i in made for j in _references(self._expressions[i])}
-        final = ", ".join(f"{value} AS {identifier(name)}" for name, value in outputs.items())
+        final = ", ".join(f"{value} AS {_quoted(name)}" for name, value in outputs.items())
         return _REFERENCE.sub(r"v\1", f"WITH {', '.join(reversed(steps))}\nSELECT {final}\nFROM aucrank_{last};\n")
 
 

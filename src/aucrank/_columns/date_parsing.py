@@ -1,11 +1,9 @@
 """Dates and times in their usual spellings, as whole seconds since 1970 (in UTC, where a zone is given)."""
 
-from datetime import datetime, timedelta
-
 import numpy as np
 import polars as pl
 
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats
 
 _NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:n]: number for number, name in enumerate(_NAMES.split(), 1) for n in (3, 9)} | {"sept": 9}
@@ -20,11 +18,6 @@ ORDERS = ("dmy", "mdy", "ymd")
 # Two-digit years below this are of the 2000s, as in POSIX.
 PIVOT = 69
 DAY = 86400
-# Days from 1 January of the year 1, a Monday, to 1970.
-EPOCH = 719162
-# name: (multiplier, divisor, count), so that a time's place is seconds since the year 1 × m // d % count.
-# The seasons are twelfths of a mean year, within two days of the calendar's months.
-CYCLES = {"weekday": (1, DAY, 7), "season": (12, 31556952, 12), "hours": (1, 3 * 3600, 8)}
 
 _TOKEN = "[0-9]{1,4}|[a-z]+"
 _DATE = f"^(?<a>{_TOKEN})[{SEPARATORS}]+(?<b>{_TOKEN})(?:[{SEPARATORS}]+(?<c>[0-9]{{1,4}}))?$"
@@ -32,16 +25,6 @@ _CLOCK = (
     r"^(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9])(?:[.,][0-9]*)?)?(?<half>am|pm)?"
     r"(?:z|utc|gmt|(?<sign>[-+])(?<zone_hour>[0-9]{2})(?::?(?<zone_minute>[0-9]{2}))?)?$"
 )
-
-
-def is_temporal(series: pl.Series) -> bool:
-    return series.dtype in (pl.Date, pl.Datetime, pl.Time)
-
-
-def as_seconds(series: pl.Series) -> Floats:
-    """A natively typed column of dates or times."""
-    ticks = series.cast(pl.Int64) // 10**9 if series.dtype == pl.Time else series.dt.epoch("ms") // 1000
-    return ticks.cast(pl.Float64).to_numpy()
 
 
 def parse_dates(keys: pl.Series, orders: tuple[str, ...]) -> dict[str, Floats]:
@@ -104,16 +87,3 @@ def _days(tokens: pl.DataFrame, order: str) -> Floats:
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
     first, following = ((months + i).astype("M8[M]").astype("M8[D]").astype(np.int64) for i in (0, 1))
     return np.where(valid & (day <= following - first), first + day - 1, np.nan)
-
-
-def place_in_cycle(seconds: Floats, cycle: str) -> Ints:
-    """Each time's place in a cycle, or -1 where it is missing."""
-    multiplier, divisor, count = CYCLES[cycle]
-    missing = np.isnan(seconds)
-    whole = np.where(missing, 0, seconds).astype(np.int64) + EPOCH * DAY
-    return np.where(missing, -1, whole * multiplier // divisor % count)
-
-
-def show_date(seconds: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(seconds, -EPOCH * DAY), 2.5e11))
-    return f"{moment:%H:%M}" if 0 <= seconds < DAY else f"{moment:%Y-%m-%d}"

@@ -1,6 +1,5 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, (12), −3, 12 %, 1e-5."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,22 +9,8 @@ from aucrank._core.types import Bools, Floats, Ints
 
 CURRENCIES = "$€£¥₹₩₽₺₪₫₴₦₱฿"
 # Each is replaced in turn, so "us$" comes before "s$". Other bare letters could start an ID.
-CURRENCY_CODES: tuple[str, ...] = (
-    "us$",
-    "ca$",
-    "au$",
-    "nz$",
-    "hk$",
-    "mx$",
-    "r$",
-    "c$",
-    "a$",
-    "s$",
-    " kr",
-    " zł",
-    " kč",
-)
-CURRENCY_CODES += ("usd", "eur", "gbp", "chf")
+CURRENCY_CODES: tuple[str, ...] = ("us$", "ca$", "au$", "nz$", "hk$", "mx$", "r$", "c$", "a$", "s$")
+CURRENCY_CODES += (" kr", " zł", " kč", "usd", "eur", "gbp", "chf")
 MINUSES = "−"
 GROUP_MARKS = " '"
 # What may stand around the digits. Without spaces and currency, it must be a key of DIVISORS, where # is the digits.
@@ -38,13 +23,13 @@ DIGITS = r"^(([0-9]+|[1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3})(\.[0-9]*)?|\.[0-9]+
 # Larger magnitudes count as infinite, which keeps every square finite.
 HUGE = 1e100
 OTHER_MARK = {".": ",", ",": "."}
-# Numbers as programs write them, if they are their own keys: 7.0 is not.
+# Numbers as programs write them, which need no cleaning to be keys. 7.0 is left out, since its key is 7.
 _PLAIN = r"^-?[0-9]+(\.([1-9]|[0-9]{2,}))?$"
 _THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
 @dataclass(frozen=True)
-class Readings:
+class NumberReadings:
     """Each cell's value under either decimal mark, NaN where that mark does not explain it."""
 
     under: dict[str, Floats]
@@ -59,12 +44,12 @@ class Readings:
         return (self.under["."] < self.under[","]) | (self.under["."] > self.under[","])
 
 
-def are_plain(cells: pl.Series) -> pl.Series:
-    return cells.str.contains(_PLAIN).fill_null(False)
+def are_plain(cells: pl.Series) -> Bools:
+    return cells.str.contains(_PLAIN).fill_null(False).to_numpy()
 
 
-def parse_plain(cells: pl.Series) -> Readings:
-    """A short cut for cells that `are_plain`, and for nulls."""
+def _parse_plain(cells: pl.Series) -> tuple[Floats, Floats]:
+    """A short cut for cells that `are_plain`: their values under a decimal point, and under a decimal comma."""
     point = cells.cast(pl.Float64).to_numpy()
     comma, size = np.where(point == np.rint(point), point, np.nan), np.abs(point)
     # Looking at the text is slow, so the values and the lengths first narrow down the rows.
@@ -72,7 +57,7 @@ def parse_plain(cells: pl.Series) -> Readings:
     comma[_matching(cells, ~np.isnan(comma) & (after >= 2), r"\.")] = np.nan
     grouped = _matching(cells, (after == 4) & (size >= 1), _THOUSANDS)
     comma[grouped] = np.rint(point[grouped] * 1000)
-    return Readings({".": point, ",": comma})
+    return point, comma
 
 
 def _matching(cells: pl.Series, candidates: Bools, pattern: str) -> Ints:
@@ -80,22 +65,18 @@ def _matching(cells: pl.Series, candidates: Bools, pattern: str) -> Ints:
     return rows[cells.gather(rows).str.contains(pattern).to_numpy()] if len(rows) else rows
 
 
-def parse_numbers(keys: pl.Series) -> Readings:
-    plain = are_plain(keys)
-    point, comma = (values.copy() for values in parse_plain(keys.set(~plain, None)).under.values())
-    rest = (~plain & keys.str.contains("[0-9∞]|inf")).arg_true().to_numpy()
-    if len(rest):
-        point[rest], comma[rest] = _parse_dressed(keys.gather(rest))
-    return Readings({".": point, ",": comma})
+def parse_numbers(keys: pl.Series, n_plain: int = 0) -> NumberReadings:
+    """The first `n_plain` keys are known to be plain."""
+    plain = np.concatenate([np.ones(n_plain, bool), are_plain(keys[n_plain:])])
+    point, comma = np.full((2, len(keys)), np.nan)
+    if plain.any():
+        point[plain], comma[plain] = _parse_plain(keys.filter(plain))
+    if len(rest := _matching(keys, ~plain & keys.is_not_null().to_numpy(), "[0-9∞]|inf")):
+        point[rest], comma[rest] = _parse_formatted(keys.gather(rest))
+    return NumberReadings({".": point, ",": comma})
 
 
-def plain_rows(series: pl.Series) -> pl.Series | None:
-    """Which cells are plain numbers in text, or None if a glance finds too few to be worth reading apart."""
-    glance = [cell for cell in series.head(64).to_list() if cell] if series.dtype == pl.String else []
-    return are_plain(series) if 2 * sum(bool(re.match(_PLAIN, cell)) for cell in glance) > len(glance) else None
-
-
-def _parse_dressed(keys: pl.Series) -> tuple[Floats, Floats]:
+def _parse_formatted(keys: pl.Series) -> tuple[Floats, Floats]:
     text = keys.str.replace_all(f"[{MINUSES}]", "-")
     for code in CURRENCY_CODES if text.str.contains_any(list(CURRENCY_CODES)).any() else ():
         text = text.str.replace_all(code, "$", literal=True)

@@ -1,0 +1,112 @@
+"""Categories: any column that no other kind accepts."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from aucrank._columns.cells import Cells
+from aucrank._columns.column import INDICATOR, Column, as_in_rows, one_hot, shared_with_a_positive
+from aucrank._columns.column_drift import ColumnDrift, shares_differ
+from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn
+from aucrank._columns.ngrams import whole_buckets
+from aucrank._columns.sql.keys import sql_key
+from aucrank._columns.sql.query import Query, literal
+from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._core.errors import InputError
+from aucrank._core.records import record
+from aucrank._core.types import Bools, Floats, Ints, Matrix
+
+HASH_BITS = 16
+# With more levels than this, those that occur once get no feature.
+FEW_LEVELS = 50
+
+
+@record("column.category")
+class Category(Column):
+    """Features: an indicator for each level, or for each of 2**hash_bits buckets; then one of missing, if any was."""
+
+    name: str
+    # Commonest first. With hashing, only the commonest.
+    levels: tuple[str, ...]
+    hash_bits: int
+    missing: int
+    # The rows whose value occurred once, and the rows of each level.
+    rare: int
+    counts: tuple[int, ...] = ()
+
+    kind = "category"
+    precedence = 100
+
+    @classmethod
+    def accepts(cls, survey: ColumnSurvey) -> bool:
+        return True
+
+    @classmethod
+    def is_identifier(cls, column: SurveyedColumn) -> bool:
+        return column.survey.is_unique()
+
+    @classmethod
+    def fit(cls, column: SurveyedColumn) -> Self | str:
+        tally = column.survey.tally
+        if tally.frame.height == 1 and not column.missing:
+            return "it is constant"
+        levels, counts = tally.commonest()
+        if not tally.complete:
+            column.guesses.append("has too many or too long categories to list, so they are hashed")
+            return cls(column.name, levels[:1], HASH_BITS, column.missing, 0, (column.survey.filled,) * len(levels[:1]))
+        rare = counts.count(1)
+        kept = len(levels) - rare if len(levels) > FEW_LEVELS and not column.forced else len(levels)
+        return cls(column.name, levels[:kept], 0, column.missing, rare, counts[:kept])
+
+    @property
+    def width(self) -> int:
+        return (1 << self.hash_bits if self.hash_bits else len(self.levels)) + (self.missing > 0)
+
+    def _codes(self, keys: pl.Series) -> Ints:
+        """Each key's feature, or -1 where it is missing or unseen."""
+        if self.hash_bits:
+            return whole_buckets(keys, self.hash_bits)
+        return keys.cast(pl.Enum(self.levels), strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
+        codes = np.where(cells.missing, self.width - 1 if self.missing else -1, self._codes(cells.values))
+        return [one_hot(codes, self.width, INDICATOR)]
+
+    def drift_flags(self, cells: Cells) -> Iterator[tuple[str, Bools]]:
+        yield "unseen", (self._codes(cells.values) < 0) & ~cells.missing
+
+    def changes(self, new: ColumnDrift, fitted: int) -> Iterable[str]:
+        # The share of values that occurred once estimates the share of new values to expect (Good and Turing).
+        unseen = new.counts["unseen"]
+        if unseen * fitted > self.rare * new.filled and shares_differ(unseen, new.filled, self.rare, fitted, 0.02):
+            yield (
+                f"has categories that the model has not seen in {unseen:,} of {new.rows:,} rows, such as "
+                f"{new.examples['unseen']}."
+            )
+
+    def leak_rules(self, cells: Cells, positive: Bools) -> Iterator[Bools]:
+        yield shared_with_a_positive(cells.values.rank("dense").fill_null(0).to_numpy(), positive)
+
+    @cached_property
+    def _rows_of_level(self) -> dict[str, int]:
+        return dict(zip(self.levels, self.counts or [1] * len(self.levels), strict=True))
+
+    def usual(self, rows: int) -> tuple[Cells, list[int]]:
+        keys = pl.Series([None, *self.levels], dtype=pl.String)
+        return Cells(keys), [self.missing if self.levels else 1, *self._rows_of_level.values()]
+
+    def contrast(self, key: str, rows: int) -> str:
+        return "one of very many values" if self.hash_bits else as_in_rows(self._rows_of_level.get(key, 0), rows)
+
+    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+        if self.hash_bits:
+            raise self.sql_refusal("has so many categories that they are hashed")
+        if any("\0" in level for level in self.levels):
+            raise InputError(f"Column {self.name!r} holds a NUL character, which SQL cannot. Remove it and fit again.")
+        key = sql_key(q, q.column(self.name), self.levels)
+        none, each = terms.indicators(self.width, INDICATOR)
+        known = q.lookup(key, dict(zip(self.levels, each, strict=False)), literal(none))
+        return f"CASE WHEN {key} IS NULL THEN {literal(each[-1])} ELSE {known} END" if self.missing else known

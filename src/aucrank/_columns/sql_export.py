@@ -1,0 +1,36 @@
+"""A model's score as a sum of one term for each source column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from aucrank._columns.schema import Schema
+from aucrank._columns.sql.query import DIALECTS, Query, literal
+from aucrank._columns.sql.terms import FeatureTerms, Ramp
+from aucrank._core.errors import InputError
+from aucrank._core.types import Floats
+
+
+def export_sql(
+    schema: Schema,
+    intercept: float,
+    coefficients: Floats,
+    ramps: Sequence[Ramp] = (),
+    *,
+    dialect: str,
+    table: str,
+    keep: Sequence[str] = (),
+) -> str:
+    """A query that gives the `keep` columns and `score` for every row of `table`, which may be schema.table."""
+    if dialect not in DIALECTS:
+        raise InputError(f"--sql takes one of {', '.join(DIALECTS)}, not {dialect!r}.")
+    if schema.sparse:
+        raise InputError("A model fitted on a LIBSVM file has no named columns, so it cannot be exported as SQL.")
+    if "score" in keep:
+        raise InputError("The query's result has a column named 'score', so it cannot keep another of that name.")
+    if np.shape(coefficients) != (schema.width,):
+        raise ValueError(f"Expected {schema.width} coefficients, not {np.shape(coefficients)}.")
+    q, terms = Query(DIALECTS[dialect]), FeatureTerms(coefficients, ramps)
+    outputs = {name: q.let(q.column(name)) for name in keep}
+    score = q.total([literal(intercept), *(q.let(column.sql_term(q, terms)) for column in schema.columns)])
+    return q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)
