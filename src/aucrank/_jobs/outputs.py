@@ -1,8 +1,8 @@
 """A job's files: checked before any work, and written all or none."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from aucrank._core.files import replacing
 from aucrank._io.reading.sources import find_files
 from aucrank._io.writing import output_format, write_table
 from aucrank._jobs.model import TableModel
-from aucrank._storage.archive import write_archive
+from aucrank._storage.archive import pack_archive
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,7 @@ def write_outputs(files: Mapping[str, str | TableModel], listing: Listing | None
             if isinstance(content, str):
                 temporary.write_text(content, encoding="utf-8", errors="replace")
             else:
-                with _named(temporary, path):
-                    write_archive(content, temporary)
+                pack_archive(content, temporary, path)
         if listing and listing.path is not None:
             return write_table(listing.frames, listing.path, escape_formulas=listing.escape_formulas)
     # Last, so that a reader who stops early, such as `head`, costs no file.
@@ -73,11 +72,3 @@ def _require_writable(path: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}. Give another name.") from None
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Give another name.")
-
-
-@contextmanager
-def _named(temporary: Path, path: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error).replace(str(temporary), path)) from error

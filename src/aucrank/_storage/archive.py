@@ -9,6 +9,7 @@ import tokenize
 import zipfile
 import zlib
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,12 @@ _DAMAGE = (
 
 
 def write_archive(model: Any, path: str | os.PathLike[str]) -> None:
-    """The same model always gives the same bytes."""
+    with replacing(path) as temporary:
+        pack_archive(model, temporary, path)
+
+
+def pack_archive(model: Any, file: Path, name: str | os.PathLike[str]) -> None:
+    """Write straight to `file`, which messages call `name`. The same model always gives the same bytes."""
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
 
     def store(array: NDArray[Any]) -> str:
@@ -39,11 +45,11 @@ def write_archive(model: Any, path: str | os.PathLike[str]) -> None:
 
     index = {"format": FORMAT, "library": "aucrank", "library_version": VERSION, "model": encode(model, store)}
     text = json.dumps(index, indent=1, allow_nan=False)
-    _require_size(path, len(text), len(text) + sum(array.nbytes + 256 for _, array in arrays.values()))
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    _require_size(name, len(text), len(text) + sum(array.nbytes + 256 for _, array in arrays.values()))
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_entry(_INDEX), text)
-        for name, array in arrays.values():
-            with archive.open(_entry(name), "w", force_zip64=array.nbytes > 1 << 30) as member:
+        for entry, array in arrays.values():
+            with archive.open(_entry(entry), "w", force_zip64=array.nbytes > 1 << 30) as member:
                 np.save(member, array, allow_pickle=False)
 
 
