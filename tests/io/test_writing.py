@@ -72,7 +72,7 @@ def test_bad_outputs_are_refused_early(tmp_path, name):
 @pytest.mark.parametrize("levels", [1, 7, 10**6])
 def test_sorting_is_stable(monkeypatch, levels):
     monkeypatch.setattr(sorting, "RUN_BYTES", 1000)
-    monkeypatch.setattr(sorting, "FAN_IN", 3)
+    monkeypatch.setattr(sorting, "PIECES_PER_RUN", 3)
     scores = np.random.default_rng(0).integers(levels, size=700).astype(float)
     frames = pl.DataFrame({"row": range(700), "score": scores}).iter_slices(37)
     ranked = pl.concat(sorting.best_first(frames))

@@ -1,91 +1,58 @@
-"""Rows in order of score, in memory that does not grow with their number."""
+"""An external merge sort by score. polars' own sort keeps gigabytes in memory before it turns to the disk."""
 
-import itertools
+import math
 import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from itertools import chain, islice
 
 import polars as pl
 
 from aucrank._core.errors import InputError
+from aucrank._io.batching import batched_by_size
+from aucrank._io.frame_store import FrameStore
 
+# A run is as much as is sorted at once. The merge holds about one piece of each run.
 RUN_BYTES = 2**26
-# How many runs are merged at once. Each is read in pieces of that share of a run.
-FAN_IN = 32
+PIECES_PER_RUN = 256
+_KEY, _POSITION = _ORDER = ("sort key", "input position")
 
 
 def best_first(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The rows by falling score, with ties in input order and NaN last."""
-    batches = _sorted_batches(frames)
-    start = list(itertools.islice(batches, 2))
-    if len(start) < 2:
-        yield from start
-        return
-    piece_rows = max(1, start[0].height // FAN_IN)
-    with tempfile.TemporaryDirectory(prefix="aucrank-") as scratch:
-        paths = (Path(scratch, f"{number}.arrow") for number in itertools.count())
-        runs = [_spill([start.pop(0)], piece_rows, paths) for _ in range(2)]
-        runs += (_spill([batch], piece_rows, paths) for batch in batches)
-        while len(runs) > FAN_IN:
-            groups = [runs[first : first + FAN_IN] for first in range(0, len(runs), FAN_IN)]
-            runs = [_spill(_merged(group), piece_rows, paths) for group in groups]
-        yield from _merged(runs)
+    runs = map(_sorted, batched_by_size(_keyed(frames), pl.DataFrame.estimated_size, RUN_BYTES))
+    first = list(islice(runs, 2))
+    merged = first if len(first) < 2 else _merged(chain((first.pop(0) for _ in range(2)), runs))
+    yield from (frame.drop(_ORDER) for frame in merged)
 
 
-def _key(frame: pl.DataFrame) -> pl.Series:
-    return (-frame["score"].cast(pl.Float64)).fill_nan(None).fill_null(float("inf"))
+def _keyed(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    key, start = (-pl.col("score")).fill_nan(None).fill_null(math.inf).alias(_KEY), 0
+    for frame in frames:
+        yield frame.with_columns(key, pl.int_range(start, start + frame.height).alias(_POSITION))
+        start += frame.height
 
 
 def _sorted(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    frame = pl.concat(frames, how="vertical_relaxed", rechunk=True)
-    return frame[_key(frame).to_numpy().argsort(kind="stable")]
+    return pl.concat(frames, how="vertical_relaxed").sort(_ORDER)
 
 
-def _sorted_batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    held, size = [], 0.0
-    for frame in frames:
-        held.append(frame)
-        size += frame.estimated_size()
-        if size >= RUN_BYTES:
-            yield _sorted(held)
-            held, size = [], 0
-    if held:
-        yield _sorted(held)
-
-
-def _spill(frames: Iterable[pl.DataFrame], piece_rows: int, paths: Iterator[Path]) -> list[Path]:
-    run = []
-    for frame in frames:
-        for piece in frame.iter_slices(piece_rows):
-            run.append(next(paths))
-            try:
-                piece.write_ipc(run[-1], compression="lz4")
-            except (OSError, pl.exceptions.ComputeError) as error:
-                raise InputError(
-                    f"Cannot sort in {run[-1].parent} ({error}). Free some space, set TMPDIR, or pass --top."
-                ) from None
-    return run
-
-
-def _take(path: Path) -> pl.DataFrame:
-    frame = pl.read_ipc(path.read_bytes())
-    path.unlink()
-    return frame
-
-
-def _merged(runs: list[list[Path]]) -> Iterator[pl.DataFrame]:
-    """Repeatedly give out the loaded rows that no row still on disk can precede."""
-    runs = [run for run in runs if run]
-    loaded = [_take(run.pop(0)) for run in runs]
-    low = max((frame.height for frame in loaded), default=0)
-    while any(runs):
-        for i, run in enumerate(runs):
-            if run and loaded[i].height < low:
-                loaded[i] = pl.concat([loaded[i], _take(run.pop(0))])
-        keys = [_key(frame).to_numpy() for frame in loaded]
-        bound, owner = min(((keys[i][-1], i) for i, run in enumerate(runs) if run), default=(float("inf"), len(runs)))
-        cuts = [int(key.searchsorted(bound, "right" if i <= owner else "left")) for i, key in enumerate(keys)]
-        yield _sorted([frame.head(cut) for frame, cut in zip(loaded, cuts, strict=True)])
-        loaded = [frame.slice(cut) for frame, cut in zip(loaded, cuts, strict=True)]
-    if any(frame.height for frame in loaded):
-        yield _sorted(loaded)
+def _merged(runs: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Load the runs' pieces in the order of their first rows. All rows before the next piece's first are final."""
+    try:
+        store = FrameStore()
+        cut = (piece for run in runs for piece in run.iter_slices(run.height // PIECES_PER_RUN + 1))
+        pieces = sorted((piece[_KEY][0], piece[_POSITION][0], store.put(piece)) for piece in cut)
+    except OSError as error:
+        raise InputError(
+            f"Cannot sort in {tempfile.gettempdir()} ({error}). Free some space, set TMPDIR, or pass --top."
+        ) from None
+    waiting: list[pl.DataFrame] = []
+    step = (PIECES_PER_RUN + len(pieces) // PIECES_PER_RUN) // 2
+    pieces_then_end = [*pieces, (math.inf, math.inf, range(0))]
+    for start in range(0, len(pieces), step):
+        loaded = _sorted([*waiting, *(store.get(stored) for _, _, stored in pieces[start : start + step])])
+        key, position, _ = pieces_then_end[min(start + step, len(pieces))]
+        final = (loaded[_KEY] < key) | ((loaded[_KEY] == key) & (loaded[_POSITION] < position))
+        yield loaded.filter(final)
+        # A round trip through Arrow's format frees the text buffers of the rows that have left.
+        waiting = [pl.read_ipc(loaded.filter(~final).write_ipc(None).getvalue())]

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ _EXCEL_DIGITS = 15
 def write_table(
     frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None, escape_formulas: bool = True
 ) -> list[str]:
-    """Write frames of one schema by the path's extension, or as CSV on standard output. Returns warnings."""
+    """Write one or more like frames by the path's extension, or as CSV on standard output. Returns warnings."""
     kind = "csv" if path is None else output_format(path)
     if kind != "parquet":  # Binary IDs are written as the lists of IDs spell them.
         frames = (frame.with_columns(pl.col(pl.Binary).bin.encode("hex")) for frame in frames)
@@ -34,8 +35,11 @@ def write_table(
                     return _write_text(frames, kind, stream.write, escape_formulas)
                 with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream, mtime=0) as packed:
                     return _write_text(frames, kind, packed.write, escape_formulas)
-        with tempfile.TemporaryDirectory(prefix="aucrank-") as scratch:
-            (_write_xlsx if kind == "xlsx" else _write_parquet)(frames, temporary, Path(scratch))
+        if kind == "parquet":
+            _write_parquet(frames, temporary)
+        else:
+            with tempfile.TemporaryDirectory(prefix="aucrank-") as scratch:
+                _write_xlsx(frames, temporary, Path(scratch))
     return []
 
 
@@ -92,17 +96,14 @@ def _formulas(frame: pl.DataFrame) -> Iterator[str]:
         yield from text.filter(formulas.is_formula(text)).head(1)
 
 
-def _write_parquet(frames: Iterable[pl.DataFrame], path: Path, scratch: Path) -> None:
-    """polars cannot append to a Parquet file, so the frames wait on disk."""
-    pieces = []
-    try:
-        for index, frame in enumerate(frames):
-            pieces.append(scratch / f"{index}.arrow")
-            frame.write_ipc(pieces[-1], compression="lz4")
-        with path.open("wb") as stream:
-            (pl.scan_ipc(pieces, glob=False) if pieces else pl.LazyFrame()).sink_parquet(stream)
-    except pl.exceptions.ComputeError as error:  # How polars reports a full disk.
-        raise OSError(str(error)) from error
+def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    from pyarrow import parquet  # Slow to import, and no other format needs it.
+
+    tables = (frame.to_arrow() for frame in frames)
+    first = next(tables)
+    with path.open("wb") as stream, parquet.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def _write_xlsx(frames: Iterable[pl.DataFrame], path: Path, scratch: Path) -> None:
