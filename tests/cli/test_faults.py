@@ -79,6 +79,17 @@ def test_one_output_that_fails_stops_them_all(table, flags):
     assert "/dev/full: No space" in refusal(f"rank table.csv {FAST} {flags}")
 
 
+def test_a_message_about_reviewed_rows_quotes_them_as_they_are(table):
+    Path("checked.txt").write_text("--positives\n")
+    message = refusal(f"rank table.csv {FAST} --reviewed checked.txt")
+    assert "No ID of --reviewed" in message and "holds '--positives'" in message
+
+
+def test_a_model_too_large_to_save_is_named_by_its_own_path(table, monkeypatch):
+    monkeypatch.setattr("aucrank._storage.archive.MAX_JSON_BYTES", 10)
+    assert "The model m.zip unpacks" in refusal(f"rank table.csv {FAST} --save m.zip")
+
+
 def test_ctrl_c_leaves_the_old_output(table, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
@@ -130,7 +141,7 @@ def run_alone(*lines):
 def test_help_imports_nothing_heavy():
     out, modules = run_alone("--help", "rank --help", "audit draw --help")
     assert "--positives" in out
-    assert modules.isdisjoint({"numpy", "polars", "sklearn"})
+    assert modules.isdisjoint({"numpy", "polars", "pyarrow", "sklearn"})
 
 
 def test_a_new_process_scores_alike_without_scikit_learn(model):

@@ -16,6 +16,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from aucrank._core.errors import InputError
+from aucrank._io import held
 from aucrank._io.reading import ReadOptions, delimited, find_column, open_table, text, typed
 
 CLEAN = "id,city,amount\n007,Köln,1.5\n008,Graz,\n009,Bern,3\n"
@@ -65,6 +66,27 @@ def test_every_form_gives_the_clean_rows(saved, content):
     assert rows(table) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cell"),
+    [
+        *(("utf-8", cell) for cell in ("é", "½", "5€", "20°C")),
+        *(("cp1252", cell) for cell in ("Größe", "Muñoz", "½", "5€", "São João", "it’s", "Ærø", "€€€")),
+        *((encoding, "東京") for encoding in ("utf-16", "utf-16-le", "utf-32")),
+        ("cp1251", "Заказ доставлен клиенту вовремя"),
+        ("cp932", "ご注文の商品はすでに発送されました"),
+    ],
+)
+def test_encodings(saved, encoding, cell):
+    table = saved(f"id,note\n1,{cell}\n2,{cell}\n".encode(encoding))
+    assert rows(table) == [("1", cell), ("2", cell)]
+    assert bool(table.guesses) == (encoding != "utf-8")
+
+
+def test_padding_and_spare_separators(saved):
+    assert rows(saved('a, b\n1, "x,  y"\n2, 5" pipe\n')) == [("1", "x,  y"), ("2", '5" pipe')]
+    assert rows(saved("a,b,\n1,2\n3,4,\n5,6\n")) == [("1", "2"), ("3", "4"), ("5", "6")]
+
+
 def test_headers(saved):
     assert saved("1,a\n2,b\n").columns == ("1", "2")
     assert saved("id,2023\n" + "".join(f"C{i},{i}\n" for i in range(20))).columns == ("id", "2023")
@@ -85,6 +107,8 @@ def test_headers(saved):
         (b"1,2", "2 cells"),
         (b"1", "1 cells"),
         (b'1,"2,3', "quote"),
+        (b'1,2,"3\n4,5,6', "quote"),
+        (b'1,"2,3\n4,"5,6', "quote"),
         (b"1,\xe9,3", "--encoding"),
     ],
 )
@@ -163,6 +187,34 @@ def test_folders(saved, tmp_path):
         open_table(tmp_path)
 
 
+def test_small_files_share_a_block_and_keep_their_lines(saved, tmp_path):
+    for number in range(3):
+        saved(f"a,b\nx,{number}\n\ny,{number}\n", f"{number}.csv")
+    (block,) = pickle.loads(pickle.dumps(open_table(tmp_path))).blocks()
+    assert block.frame["b"].to_list() == list("001122")
+    assert block.locate(2).endswith("1.csv, line 2") and block.locate(5).endswith("2.csv, line 4")
+
+
+@pytest.mark.parametrize(("disk_share", "parses"), [(0.25, 1), (0, 3)])
+def test_a_large_csv_is_parsed_once_if_the_disk_has_room(saved, monkeypatch, disk_share, parses):
+    parsed, read_csv = [], delimited.csv.read_csv
+
+    def counted(*arguments):
+        parsed.append(read_csv(*arguments))
+        return parsed[-1]
+
+    monkeypatch.setattr(delimited.csv, "read_csv", counted)
+    monkeypatch.setattr(text, "CHUNK_BYTES", 200)
+    monkeypatch.setattr(held, "SMALL_CELLS", 100)
+    monkeypatch.setattr(held, "DISK_SHARE", disk_share)
+    expected = [(f"C{i}", str(i)) for i in range(300)]
+    table = held.held_if_small(saved("id,x\n" + "".join(f"{name},{x}\n" for name, x in expected)))
+    assert rows(table, ["x"]) == [(x,) for _, x in expected]
+    assert rows(table) == expected
+    assert list(table.blocks())[-1].locate(-1).endswith("line 301")
+    assert sum(map(len, parsed)) == 300 * parses
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     table = open_table("-")
@@ -220,7 +272,7 @@ def test_libsvm(saved):
     assert block.frame["label"].to_list() == ["0", "1"] * 15
     for line in ("1 5000000000:1", "1 1:1 1:2", "1 1:x", "1 2"):
         with pytest.raises(InputError, match="line 2"):
-            saved(f"1 1:1\n{line}\n", "t.svm")
+            rows(saved(f"1 1:1\n{line}\n", "t.svm"))
 
 
 @pytest.mark.parametrize(

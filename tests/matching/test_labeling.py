@@ -70,7 +70,7 @@ def test_repeated_whole_number_ids():
 def test_positives_as_a_table_count_once():
     table, positives = table_of(id=["a", "b"], v=[1, 2]), pl.DataFrame({"V": [1, 3], "id": ["A", "c"]})
     labeling = label_by_ids(table, "id", positives)
-    ((part, group),) = labeling.extra
+    ((part, group, _),) = labeling.extra
     assert (labeling.counts, groups(labeling, table), group) == ((2, 0, 1), [P, U], P)
     assert next(part.blocks()).frame.rows() == [("c", 3)]
 
@@ -80,7 +80,7 @@ def test_without_ids_the_cells_show_which_rows_are_the_tables_own(tmp_path):
     (path := tmp_path / "p.csv").write_text("c,v\nA,1.50\nb,2\n")
     labeling = label_by_ids(table, None, path)
     assert (labeling.counts, groups(labeling, table)) == ((2, 0, 2), [P, P, U, U])
-    assert [block for part, _ in labeling.extra for block in part.blocks()] == []
+    assert [block for part, _, _ in labeling.extra for block in part.blocks()] == []
     for rows in ("A,1.50\nz,9\n", ",3\nb,2\n"):  # Half of them found, and one found too often: both may be chance.
         path.write_text("c,v\n" + rows)
         labeling = label_by_ids(table, None, path)

@@ -50,4 +50,4 @@ class ReadOptions:
 
 
 def _is_mark(text: str | None) -> bool:
-    return text is not None and len(text) == 1 and text.isascii() and text not in "\r\n"
+    return text is not None and len(text) == 1 and text.isascii() and text not in "\r\n\0"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 import polars as pl
@@ -20,10 +21,19 @@ class Block:
     frame: pl.DataFrame
     # Where the block's i-th row stands in its file, for messages: "sales.csv, line 12".
     locate: Callable[[int], str]
-    # The features of a LIBSVM file, as CSR. Its frame then holds only the label.
+    # The features of a LIBSVM file, as CSR that ends at the block's last feature. The frame holds only the label.
     sparse: Matrix | None = None
     # What the file itself suggests as the decimal mark, for columns whose own values leave it open.
     decimal_hint: str | None = None
+
+
+def locator(place: str, numbers: Sequence[int] | pl.Series) -> Callable[[int], str]:
+    """A `Block.locate` for rows with these numbers in a place such as "sales.csv, line". It pickles."""
+    return partial(_located, place, numbers)
+
+
+def _located(place: str, numbers: Sequence[int] | pl.Series, row: int) -> str:
+    return f"{place} {numbers[int(row)]}"
 
 
 class Part(Protocol):
@@ -44,6 +54,8 @@ class Table:
     label_column: str | None = None
     # What the user said about the file. It also settles an ambiguous list of IDs.
     options: ReadOptions = field(default_factory=ReadOptions)
+    # The number of cells, where the format states it. Text formats do not, and they are the slow ones to read again.
+    cells: int | None = None
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         for part in self.parts:

@@ -1,7 +1,7 @@
 """The first pass: from a table and the user's labels to segments that know every row's group."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -13,12 +13,13 @@ from aucrank._core.labels import U, require_two_groups
 from aucrank._core.types import Floats
 from aucrank._evaluation.quality import Quality
 from aucrank._io.reading import find_column
-from aucrank._io.table import Block, Part, Table
+from aucrank._io.table import Part, Table
 from aucrank._jobs.options import Cutting, LabelOptions
 from aucrank._jobs.running import Runner
 from aucrank._jobs.segments import Segment
+from aucrank._matching.counting import PartMap
 from aucrank._matching.ids import label_by_ids
-from aucrank._matching.labeling import LabelLookup, PartMap, label_by_column
+from aucrank._matching.labeling import LabelLookup, label_by_column
 from aucrank._reporting.summary import Summary
 
 
@@ -56,8 +57,7 @@ def label_table(
     runner: Runner, table: Table, labels: LabelOptions, id_column: str | None, ignore: Sequence[str]
 ) -> LabeledTable:
     """The segments read every column but those in `ignore`, and always the IDs and the labels."""
-    sizes: list[int] = []
-    map_parts = partial(_map_counting, runner, sizes)
+    map_parts = partial(_map_with_progress, runner)
     if labels.from_lists:
         labeling = label_by_ids(table, id_column, labels.positives, labels.negatives, ignore, map_parts)
         label_column = table.label_column
@@ -67,16 +67,20 @@ def label_table(
         if label_column == id_column:
             raise InputError(f"--id and --label both name the column {id_column!r}. Give each its own column.")
     require_two_groups(labeling.counts)
-    rows = sum(sizes)
     reviews = _reviews(table, id_column, labels.reviewed, map_parts)
-    parts: list[tuple[Part, LabelLookup | int]] = [*((part, labeling) for part in table.parts), *labeling.extra]
-    sizes += [sum(block.frame.height for block in part.blocks()) for part, _ in labeling.extra]
-    columns = tuple(name for name in table.columns if name not in ignore or name in (id_column, labeling.column))
+    # Each segment takes its own copy of the lookup to a worker, so that copy leaves out the other parts.
+    lookup = replace(labeling, extra=())
+    parts: list[tuple[Part, LabelLookup | int, int]]
+    parts = [*((part, lookup, size) for part, size in zip(table.parts, labeling.sizes, strict=True)), *labeling.extra]
+    ignored = set(ignore) - {id_column, labeling.column}
+    columns = tuple(name for name in table.columns if name not in ignored)
+    starts = accumulate((size for _, _, size in parts), initial=0)
     segments = tuple(
         Segment(part, columns, start, size, groups, reviews, runner.tick)
-        for (part, groups), start, size in zip(parts, accumulate(sizes, initial=0), sizes, strict=False)
+        for (part, groups, size), start in zip(parts, starts, strict=False)
         if size
     )
+    rows = sum(labeling.sizes)
     warnings = labeling.warnings + (reviews.warnings if reviews else ())
     return LabeledTable(segments, rows, labeling.counts, label_column, table.guesses + labeling.guesses, warnings)
 
@@ -91,43 +95,10 @@ def _reviews(table: Table, id_column: str | None, reviewed: Any, map_parts: Part
         return None
     if id_column is None:
         raise InputError("--reviewed is a list of IDs, so pass --id to say which column holds them.")
-
-    def reworded(message: object) -> str:
-        return str(message).replace("--positives", "--reviewed")
-
-    try:
-        found = label_by_ids(replace(table, columns=(id_column,)), id_column, reviewed, map_parts=map_parts)
-    except InputError as error:
-        raise InputError(reworded(error)) from None
-    return replace(found, warnings=tuple(map(reworded, found.warnings)))
+    ids = replace(table, columns=(id_column,))
+    return label_by_ids(ids, id_column, reviewed, map_parts=map_parts, positives_flag="--reviewed")
 
 
-@dataclass
-class _Counting:
-    part: Part
-    tick: Callable[[int], None] | None
-    rows: int = field(default=0, init=False)
-
-    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
-        self.rows = 0
-        for block in self.part.blocks(columns):
-            self.rows += block.frame.height
-            if self.tick is not None:
-                self.tick(block.frame.height)
-            yield block
-
-
-def _map_counting(
-    runner: Runner, sizes: list[int], work: Callable[[Part], Any], parts: Sequence[Part]
-) -> Iterator[Any]:
-    """Map over parts, and leave their numbers of rows in `sizes`, which saves a pass."""
-    sizes.clear()
+def _map_with_progress(runner: Runner, work: Callable[..., Any], parts: Sequence[Part]) -> Iterator[Any]:
     follow = runner.follow("Finding the labels", [0] * len(parts))
-    for result, rows in runner.executor.map(partial(_counted, work, runner.tick), parts, follow):
-        sizes.append(rows)
-        yield result
-
-
-def _counted(work: Callable[[Part], Any], tick: Callable[[int], None] | None, part: Part) -> tuple[Any, int]:
-    counting = _Counting(part, tick)
-    return work(counting), counting.rows
+    return runner.executor.map(partial(work, tick=runner.tick), parts, follow)

@@ -18,7 +18,7 @@ from aucrank._evaluation.quality import Quality
 from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading import open_table
 from aucrank._io.reading.names import folded, similar_columns
-from aucrank._io.reading.sources import is_frame
+from aucrank._io.reading.opening import is_frame
 from aucrank._io.table import Table
 from aucrank._jobs.labeled import id_column_of
 from aucrank._jobs.options import Input, require_reasons

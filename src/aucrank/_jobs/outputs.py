@@ -10,7 +10,7 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.files import replacing
-from aucrank._io.reading.sources import find_files
+from aucrank._io.reading.opening import find_files
 from aucrank._io.writing import output_format, write_table
 from aucrank._jobs.model import TableModel
 from aucrank._storage.archive import pack_archive

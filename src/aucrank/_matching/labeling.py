@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,7 @@ from aucrank._core.types import Ints
 from aucrank._io.reading.names import find_column, listed
 from aucrank._io.spellings import RESPELLED
 from aucrank._io.table import Block, Part, Table
-
-# Applies a picklable function to each part, like `map`, and may do so in other processes.
-PartMap = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
+from aucrank._matching.counting import PartMap, count_keys
 
 _MOST_VALUES = 1000
 _WHOLE = re.compile(r"\+?(-?[0-9]+)(?:\.0*|,00?)?")
@@ -33,14 +30,26 @@ class LabelLookup:
     column: str | None
     # The group of a cell, by its `label_text`. Every other cell is unlabeled.
     meanings: Mapping[str, int]
-    # The rows of P, N and U, those of `extra` included.
-    counts: tuple[int, ...]
-    # Labeled rows from outside the table, with the group of each part.
-    extra: tuple[tuple[Part, int], ...] = ()
+    # How many of the table's rows have each key of `meanings`, and how many rows each of its parts has.
+    key_counts: Mapping[str, int]
+    sizes: tuple[int, ...]
+    # Labeled rows from outside the table: each part with its group and its number of rows.
+    extra: tuple[tuple[Part, int, int], ...] = ()
     warnings: tuple[str, ...] = ()
     guesses: tuple[str, ...] = ()
     # Without a column: the text of each row to look up in `meanings`.
     row_keys: Callable[[pl.DataFrame], pl.Series] | None = None
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """The number of rows in P, N and U, with those of `extra`."""
+        counts = [0, 0, 0]
+        for key, group in self.meanings.items():
+            counts[group] += self.key_counts[key]
+        counts[U] = sum(self.sizes) - counts[P] - counts[N]
+        for _, group, size in self.extra:
+            counts[group] += size
+        return tuple(counts)
 
     def groups(self, block: Block) -> Ints:
         if not self.meanings:
@@ -89,7 +98,8 @@ def label_by_column(
     name = table.label_column if column is None else find_column(table, column, "--label")
     if name is None:
         raise InputError("No labels were given. Pass --label COLUMN --positive VALUE, or --id COLUMN --positives FILE.")
-    found: Counter[str] = sum(map_parts(partial(_count_values, name), table.parts), Counter())
+    sizes, found = count_keys(table, [name], _count_values, map_parts)
+    _require_few(name, found)
     keys = {_key(value) for value in found} - {""}
     holds = f"Column {name!r} of {table.name} holds {_shown(found)}."
     declared = _declared((positive, negative, unlabeled))
@@ -104,25 +114,25 @@ def label_by_column(
             f"{holds} No flag accounts for {listed(strays)}. Add each value to --positive, --negative or --unlabeled."
         )
     meanings = {value: declared.get(_key(value), U) for value in found}
-    counts = tuple(sum(found[value] for value in found if meanings[value] == group) for group in GROUPS)
     unused = [key for key, group in declared.items() if group == N and key not in keys]
-    return LabelLookup(
-        name, meanings, counts, warnings=(f"--negative {listed(unused)} matches no row.",) * bool(unused)
-    )
+    warnings = (f"--negative {listed(unused)} matches no row.",) if unused else ()
+    return LabelLookup(name, meanings, found, sizes, warnings=warnings)
 
 
-def _count_values(column: str, part: Part) -> Counter[str]:
-    found: Counter[str] = Counter()
-    for block in part.blocks([column]):
-        counted = block.frame.to_series().alias("value").value_counts()
-        for value, count in zip(label_text(counted["value"]), counted["count"], strict=True):
-            found[value or ""] += count
-        if len(found) > _MOST_VALUES:
-            raise InputError(
-                f"Column {column!r} holds over {_MOST_VALUES:,} different values, such as {listed(found, 3)}. "
-                "Give --label the column that says which rows are positive."
-            )
+def _count_values(frame: pl.DataFrame) -> Counter[str]:
+    found, counted = Counter[str](), frame.to_series().alias("value").value_counts()
+    for value, count in zip(label_text(counted["value"]), counted["count"], strict=True):
+        found[value or ""] += count
+    _require_few(frame.columns[0], found)
     return found
+
+
+def _require_few(column: str, found: Counter[str]) -> None:
+    if len(found) > _MOST_VALUES:
+        raise InputError(
+            f"Column {column!r} holds over {_MOST_VALUES:,} different values, such as {listed(found, 3)}. "
+            "Give --label the column that says which rows are positive."
+        )
 
 
 def _declared(values_by_group: Sequence[Any]) -> dict[str, int]:

@@ -2,43 +2,77 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from aucrank._core.errors import InputError
+from aucrank._io.held import held_if_small
 from aucrank._io.read_options import ReadOptions
-from aucrank._io.reading.names import folded, own_name
-from aucrank._io.reading.sources import find_files, is_frame, open_files
-from aucrank._io.reading.text import CHUNK_BYTES, guess_encoding, opened
+from aucrank._io.reading.names import folded, match_columns, pick, similar_columns
+from aucrank._io.reading.opening import find_files, is_frame, open_files
+from aucrank._io.reading.text import CHUNK_BYTES, LEGACY_ENCODINGS, guess_encoding, opened
 from aucrank._io.reading.typed import open_frame
-from aucrank._io.table import Table
+from aucrank._io.table import Block, Part, Table
 from aucrank._matching.labeling import label_text
+
+KeysOf = Callable[[pl.DataFrame], pl.Series]
 
 
 @dataclass(frozen=True)
 class IdList:
+    # The flag that gave the list, for messages.
+    flag: str
     ids: tuple[str, ...]
-    # The list itself, if its rows hold all the columns of the main table.
-    rows: Table | None = None
     guesses: tuple[str, ...] = ()
+    # The list itself, if it holds all the columns of the main table, and its own name for each of them.
+    rows: Table | None = None
+    names: dict[str, str] = field(default_factory=dict)
+
+    def frames(self) -> list[pl.DataFrame]:
+        return [_renamed(block.frame, self.names) for block in self.rows.blocks()] if self.rows else []
+
+    def extra_parts(self, group: int, keys: KeysOf, in_main: Iterable[str]) -> list[tuple[Part, int, int]]:
+        """The rows whose keys the main table lacks, in the form of `LabelLookup.extra`."""
+        parts = [_ExtraPart(part, self.names, keys, tuple(in_main)) for part in self.rows.parts] if self.rows else []
+        return [(part, group, sum(block.frame.height for block in part.blocks())) for part in parts]
+
+
+@dataclass(frozen=True)
+class _ExtraPart:
+    part: Part
+    names: dict[str, str]
+    keys: KeysOf
+    in_main: tuple[str, ...]
+
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
+        for block in self.part.blocks():
+            frame = _renamed(block.frame, self.names)
+            if self.in_main:
+                kept = (~self.keys(frame).is_in(self.in_main).fill_null(False)).arg_true()
+                frame, block = frame[kept], replace(block, locate=partial(_locate_kept, block.locate, kept))
+            if frame.height:
+                yield replace(block, frame=pick(frame, columns))
 
 
 def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str], main: ReadOptions) -> IdList:
-    """A list is read by itself first, since it need not be saved like the main table. `main` settles what is left."""
+    """A list need not be saved like the main table, so the table's options `main` are only the second try."""
     if is_frame(source):
         table = open_frame(source)
-        return _headed_list(table, column, needed) or _bare_list(table, flag, column)
+        return _headed_list(table, flag, column, needed) or _bare_list(table, flag, column)
     if not isinstance(source, str | os.PathLike):
         if column is None:
             raise InputError(f"{flag} is a list of IDs, so pass --id to say which column holds them.")
-        return IdList(_distinct([_id_text(value) for value in source]))
+        return IdList(flag, _distinct(map(_id_text, source)))
     name, files = find_files(source)
-    own, errors = _harmless(main, files), []
+    own, errors = _inherited_options(main, files), []
     for options in dict.fromkeys([own, replace(main, encoding=own.encoding, skip_footer=own.skip_footer)]):
         try:
-            if headed := _headed_list(open_files(name, files, options), column, needed):
+            if headed := _headed_list(open_files(name, files, options), flag, column, needed):
                 return headed
         except InputError as error:
             errors.append(error)
@@ -56,29 +90,30 @@ def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str],
     return bare
 
 
-def _harmless(main: ReadOptions, files: dict[str, Path]) -> ReadOptions:
-    """The main table's options that keep rows, and its encoding if the list does not show its own."""
-    name, path = next(iter(files.items()))
-    with opened(path, name) as stream:
-        legacy = guess_encoding(stream.read(CHUNK_BYTES)) == "cp1252" and "utf" not in (main.encoding or "").lower()
+def _inherited_options(main: ReadOptions, files: dict[str, Path]) -> ReadOptions:
+    """The main table's options that drop no rows, and its legacy encoding unless the list is in Unicode."""
+    encoding = None
+    if main.encoding and "utf" not in main.encoding.lower():
+        name, path = next(iter(files.items()))
+        with opened(path, name) as stream:
+            encoding = main.encoding if guess_encoding(stream.read(CHUNK_BYTES)) in LEGACY_ENCODINGS else None
     return ReadOptions(
-        encoding=main.encoding if legacy else None,
+        encoding=encoding,
         skip_footer=0 if main.skip_footer == 0 else None,
         header_rows=1 if main.header_rows == 1 else None,
     )
 
 
-def _headed_list(table: Table, column: str | None, needed: Sequence[str]) -> IdList | None:
+def _headed_list(table: Table, flag: str, column: str | None, needed: Sequence[str]) -> IdList | None:
     """A table with the main table's columns, or with its ID column among others."""
-    whole = (len(needed) > 1 or column is None) and len(needed) <= len(table.columns)
-    whole = whole and all(own_name(table.columns, name) for name in set(needed) - set(table.columns))
-    own = None if column is None else own_name(table.columns, column)
-    if not whole and (own is None or (len(table.columns) == 1 and own.isdigit())):
+    names = match_columns(table.columns, needed)
+    own = None if column is None else names.get(column)
+    if (len(needed) > 1 or column is None) and len(names) == len(needed) <= len(table.columns):
+        table = held_if_small(table, else_on_disk=False)  # A worker could not read this process's disk.
+        return IdList(flag, _distinct(_cells_of(table, own) if own else ()), table.guesses, table, names)
+    if own is None or (len(table.columns) == 1 and own.isdigit()):
         return None
-    ids = (
-        [] if own is None else [value for block in table.blocks([own]) for value in label_text(block.frame.to_series())]
-    )
-    return IdList(_distinct(ids), table if whole else None, table.guesses)
+    return IdList(flag, _distinct(_cells_of(table, own)), table.guesses)
 
 
 def _bare_list(table: Table, flag: str, column: str | None) -> IdList:
@@ -87,20 +122,31 @@ def _bare_list(table: Table, flag: str, column: str | None) -> IdList:
             f"{flag}: {table.name} has neither the main table's columns nor its ID column. "
             "Give a table with the same columns, or one ID a line together with --id."
         )
-    ids = [value for block in table.blocks() for value in label_text(block.frame.to_series())]
-    ids = [value for value in ids if value and value.strip(",;\t ")]
+    ids = [value for value in _cells_of(table, table.columns[0]) if value and value.strip(",;\t ")]
     # A list saved from a wider sheet ends each line with separators.
     if all(value.endswith((",", ";", "\t")) for value in ids):
         ids = [value.rstrip(",;\t") for value in ids]
     # A column named by its position has no heading, so a first line "1" is an ID.
     headed = ids and folded(ids[0]) == folded(column) and not column.isdigit()
-    return IdList(_distinct(ids[1:] if headed else ids))
+    return IdList(flag, _distinct(ids[1:] if headed else ids))
 
 
 def _is_heading(line: str, column: str | None) -> bool:
     """Whether a line is the header of a table with the ID column, so that the table's own fault is the one to name."""
     cells = re.split("[,;\t|]", line)
-    return len(cells) > 1 and column is not None and own_name([cell.strip('"') for cell in cells], column) is not None
+    return len(cells) > 1 and column is not None and bool(similar_columns((cell.strip('"') for cell in cells), column))
+
+
+def _cells_of(table: Table, column: str) -> Iterator[str | None]:
+    return (value for block in table.blocks([column]) for value in label_text(block.frame.to_series()))
+
+
+def _renamed(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+    return pl.DataFrame({name: frame[own] for name, own in names.items()})
+
+
+def _locate_kept(locate: Callable[[int], str], kept: pl.Series, row: int) -> str:
+    return locate(kept[int(row)])
 
 
 def _id_text(value: Any) -> str | None:
@@ -109,5 +155,5 @@ def _id_text(value: Any) -> str | None:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _distinct(ids: Sequence[str | None]) -> tuple[str, ...]:
+def _distinct(ids: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(value for value in ids if value and value.strip()))

@@ -2,6 +2,6 @@
 
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.names import find_column
-from aucrank._io.reading.sources import open_table
+from aucrank._io.reading.opening import open_table
 
 __all__ = ["ReadOptions", "find_column", "open_table"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
@@ -29,7 +30,7 @@ class Attribute:
 
 def open_arff(file: TextFile) -> Table:
     names, attributes = list[str](), list[Attribute]()
-    for number, text in file.lines():
+    for number, text in chain.from_iterable(file.batches(1)):
         line = _without_comment(text)
         if line.lower().startswith("@data") and names:
             columns = unique_names(names)

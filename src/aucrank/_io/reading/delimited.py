@@ -1,15 +1,18 @@
-"""CSV and TSV. polars parses the chunks that are plainly regular, and a strict row parser takes the others."""
+"""CSV and TSV, parsed by pyarrow a chunk at a time."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import polars as pl
+import pyarrow
+from pyarrow import csv
 
 from aucrank._core.errors import InputError
 from aucrank._io import formulas, limits
 from aucrank._io.read_options import EDGE_ROWS, ReadOptions
-from aucrank._io.reading.dialect import Dialect, QuoteError, guess_dialect
+from aucrank._io.reading.dialect import Dialect, Preview, guess_dialect
 from aucrank._io.reading.layout import TAIL_ROWS, Layout, Row, empty_rows_note, find_layout
 from aucrank._io.reading.names import pick, unique_names
 from aucrank._io.reading.text import CHUNK_BYTES, TextFile, split_lines
@@ -20,18 +23,18 @@ PART_BYTES = 2**27
 
 def open_delimited(file: TextFile, options: ReadOptions) -> Table:
     skipped = options.skip_rows or 0
-    lines = _first_lines(file, skipped)
+    lines = _head_lines(file, skipped)
     if lines and (declared := re.fullmatch(r'"?sep=([ -~\t])"?[,;\t]*', lines[0], re.IGNORECASE)):
         options, skipped = replace(options, separator=options.separator or declared[1]), max(skipped, 1)
-    lines = lines[skipped:]
-    dialect = guess_dialect(file.name, lines, options)
-    head, _ = dialect.sample(lines, skipped + 1)
-    if not head and any(lines):
+    head = guess_dialect(file.name, lines[skipped:], skipped + 1, options)
+    dialect = head.dialect
+    if not head.rows and any(lines[skipped:]):
         raise _quote_error(file, skipped + 1)
-    tail, empty = _look_through(file, dialect, skipped)
-    layout = find_layout(file.name, head, tail, options)
-    layout = replace(layout, names=unique_names(formulas.unescaped(pl.Series(layout.names)).to_list()))
-    empty -= sum(len(cells) > 1 and not "".join(cells).strip() for line, cells in head if line < layout.top)
+    tail, empty = _tail_and_empty_rows(file, dialect)
+    layout = find_layout(file.name, head.rows, tail, options)
+    if formulas.may_hold_escapes("\n".join(layout.names)):
+        layout = replace(layout, names=unique_names(formulas.unescaped(pl.Series(layout.names)).to_list()))
+    empty -= _count_empty_rows("\n".join(lines[: layout.top]), dialect)
     guesses = [*layout.guesses, *empty_rows_note(empty)]
     if options.separator is None and dialect.separator != ",":
         guesses.append(f"took {dialect.separator!r} as the separator (--separator overrides this)")
@@ -50,112 +53,94 @@ class DelimitedPart:
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         hint = "." if self.dialect.separator == "," and len(self.layout.names) > 1 else None
-        for cells, lines, escapes in self._chunks():
-            frame, kept = self._checked(cells, lines)
-            frame = pick(frame, columns).rechunk()
-            if escapes:
+        for lines, records in self._data_records():
+            frame = self._parsed(lines, records)
+            self._refuse_repeated_header(lines, frame)
+            frame = pick(frame, columns)
+            if formulas.may_hold_escapes("".join(records)):
                 frame = pl.DataFrame([formulas.unescaped(column) for column in frame])
-            if len(kept):
-                yield Block(frame, self.file.locator(kept), decimal_hint=hint)
+            yield Block(frame, self.file.locator(lines), decimal_hint=hint)
 
-    def _chunks(self) -> Iterator[tuple[pl.DataFrame, pl.Series, bool]]:
-        """Each chunk's cells, the line of each row, and whether a cell may be an escaped formula."""
-        # The header is parsed with the rest, since a quoted line break may stretch it over several lines.
-        top, stop = self.layout.top, self.layout.stop
-        pending, pending_line = "", 0
+    def _data_records(self) -> Iterator[tuple[list[int], list[str]]]:
+        """For each chunk, the line and the text of each row of data."""
+        # Splitting starts at the header, since a quoted line break may stretch it over several lines.
+        top, start, stop = self.layout.top, self.layout.start, self.layout.stop
+        line, rest = max(self.file.first_line, top), ""
+        mark, quote = self.dialect.marks
+        is_blank = re.compile(rf"(?:[\s{mark}]|{quote}\s*+{quote}(?!{quote}))*+").fullmatch
         for first, text in self.file.chunks(self.layout.width):
-            if pending:
-                first, text, pending = pending_line, pending + text, ""
             if first < top or (stop is not None and first + text.count("\n") > stop):
                 end = None if stop is None else max(0, stop - first)
-                text = "".join(f"{line}\n" for line in split_lines(text)[max(0, top - first) : end])
-                first = max(first, top)
-            if (regular := self._regular(text)) is not None:
-                yield regular, pl.int_range(first, first + regular.height, eager=True), formulas.may_hold_escapes(text)
-                continue
-            lines, rows = split_lines(text), list[Row]()
-            try:
-                rows.extend(self.dialect.rows(lines, first))
-            except QuoteError as error:
-                if not error.still_open:
-                    raise _quote_error(self.file, error.line) from None
-                pending, pending_line = "\n".join(lines[error.line - first :]) + "\n", error.line
-                limits.CELL_LENGTH.check(
-                    len(pending) - pending.rfind(self.dialect.quote or ""), self.file.at(error.line)
+                text = "\n".join([*split_lines(text)[max(0, top - first) : end], ""])
+            text = rest + text
+            lines, records, rest = self.dialect.split(text, line)
+            line += text.count("\n") - rest.count("\n")
+            is_data = [at >= start and not is_blank(record) for at, record in zip(lines, records, strict=True)]
+            if any(is_data):
+                yield list(compress(lines, is_data)), list(compress(records, is_data))
+            if not self.dialect.may_go_on(rest):
+                break
+            limits.CELL_LENGTH.check(len(rest) - rest.rfind(self.dialect.quote or ""), self.file.at(line))
+            limits.LINE_LENGTH.check(len(rest), self.file.at(line))
+        if rest:
+            raise _quote_error(self.file, line)
+
+    def _parsed(self, lines: list[int], records: list[str]) -> pl.DataFrame:
+        """The cells under their names, with empty ones as nulls."""
+        names, width = self.layout.names, self.layout.width
+        frame, ragged = _read_csv(records, self.dialect, width)
+        if ragged:  # Rows may leave out the empty cells with which the header ends, and no others.
+            for row in ragged:
+                if not len(names) <= row.actual_columns < width:
+                    raise self._ragged_error(lines[row.number - 1], row.actual_columns)
+                records[row.number - 1] += self.dialect.separator * (width - row.actual_columns)
+            frame, _ = _read_csv(records, self.dialect, width)
+        for position in range(len(names), width):
+            for row in (frame.to_series(position).str.strip_chars() != "").arg_true():
+                raise self._ragged_error(lines[row], position + 1)
+        if max(map(len, records)) > limits.CELL_LENGTH.most:
+            for line, length in zip(lines, frame.select(pl.all().str.len_chars()).max_horizontal(), strict=True):
+                limits.CELL_LENGTH.check(length, self.file.at(line))
+        return pl.DataFrame([cells.alias(name) for cells, name in zip(frame, names, strict=False)])
+
+    def _refuse_repeated_header(self, lines: list[int], frame: pl.DataFrame) -> None:
+        header = [cell or None for cell in self.layout.header[: frame.width]]
+        if len(self.layout.header) < 2 or self.layout.header[-1].isdigit():
+            return
+        for row in frame.to_series(-1).eq_missing(header[-1]).to_numpy().nonzero()[0].tolist():
+            first, *others = frame.row(row)
+            if others == header[1:] and (first or "").lstrip("\ufeff") == (header[0] or ""):
+                raise InputError(
+                    f"{self.file.at(lines[row])} repeats the header. "
+                    "Delete that line, or pass the files that were joined as a folder."
                 )
-                limits.LINE_LENGTH.check(len(pending), self.file.at(error.line))
-            yield *self._framed(rows), formulas.may_hold_escapes(text)
-        if pending:
-            raise _quote_error(self.file, pending_line)
 
-    @property
-    def _schema(self) -> dict[str, type[pl.String]]:
-        return dict.fromkeys(map(str, range(self.layout.width)), pl.String)
-
-    def _regular(self, text: str) -> pl.DataFrame | None:
-        """The cells, if every line is one whole row. polars would pad short rows and bend stray quotes."""
-        separator, quote = self.dialect.separator, self.dialect.quote
-        if not text or self.dialect.padded or text.startswith(("\n", "\ufeff", "x\x01", "x^", "(")):
-            return None  # polars would skip these starts, or might take them for a packed file's.
-        lines = pl.Series([text[:-1]]).str.split("\n").explode()
-        if (lines.str.len_bytes() > limits.CELL_LENGTH.most).any():
-            return None
-        if quote and quote in text:
-            s, q = (f"\\x{ord(mark):02x}" for mark in (separator, quote))
-            cell = f"(?:(?:{q}[^{q}]*{q})+|[^{q}{s}]*)"
-            if not lines.str.contains(f"^{cell}(?:{s}{cell})*$").all():
-                return None
-            lines = lines.str.replace_all(f"{q}[^{q}]*{q}", "")
-        if (lines.str.count_matches(separator, literal=True) != self.layout.width - 1).any():
-            return None
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            quote_char=quote,
-            schema=self._schema,
-            empty_string_is_null=False,
-        )
-        return frame if frame.height == len(lines) else None
-
-    def _framed(self, rows: Sequence[Row]) -> tuple[pl.DataFrame, pl.Series]:
-        width, used = self.layout.width, len(self.layout.names)
-        rows = [(line, cells) for line, cells in rows if line >= self.layout.start and any(map(str.strip, cells))]
-        for line, cells in rows:
-            limits.CELL_LENGTH.check(max(map(len, cells)), self.file.at(line))
-            if not used <= len(cells) <= width:
-                raise self._ragged(line, len(cells))
-            cells.extend([""] * (width - len(cells)))
-        frame = pl.DataFrame([cells for _, cells in rows], schema=self._schema, orient="row")
-        return frame, pl.Series([line for line, _ in rows], dtype=pl.Int64)
-
-    def _checked(self, cells: pl.DataFrame, lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
-        """The rows of data under their names, with empty cells as nulls."""
-        names, header = self.layout.names, self.layout.header
-        keep = lines >= self.layout.start
-        if (cells.to_series().str.strip_chars() == "").any():
-            keep &= cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-        if not keep.all():
-            cells, lines = cells.filter(keep), lines.filter(keep)
-        for position in range(len(names), cells.width):
-            if (filled := cells.to_series(position).str.strip_chars() != "").any():
-                raise self._ragged(lines.filter(filled)[0], position + 1)
-        if header is not None and len(header) > 1 and not header[-1].isdigit():
-            for index in (cells.to_series(len(names) - 1) == header[len(names) - 1]).arg_true():
-                if cells.row(index)[1:] == header[1:] and cells.item(index, 0).lstrip("\ufeff") == header[0]:
-                    raise InputError(
-                        f"{self.file.at(lines[index])} repeats the header. "
-                        "Delete that line, or pass the files that were joined as a folder."
-                    )
-        cells = cells.select(pl.nth(range(len(names))).replace("", None))
-        cells.columns = list(names)
-        return cells, lines
-
-    def _ragged(self, line: int, count: int) -> InputError:
+    def _ragged_error(self, line: int, count: int) -> InputError:
         return InputError(
             f"{self.file.at(line)} has {count} cells, but the table has {len(self.layout.names)} columns "
             f"separated by {self.dialect.separator!r}. Mend that line, or check --separator, --quote and --skip-rows."
         )
+
+
+def _read_csv(records: list[str], dialect: Dialect, width: int) -> tuple[pl.DataFrame, list[csv.InvalidRow]]:
+    """The rows that have `width` cells, as text, and pyarrow's report on each of the others."""
+    ragged = []
+
+    def note(row: csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    # pyarrow drops a leading byte-order mark, so it gets one that is not part of a cell.
+    data = "\n".join(records).encode("utf-8-sig")
+    types = dict.fromkeys(map(str, range(width)), pyarrow.string())
+    table = csv.read_csv(
+        pyarrow.py_buffer(data),
+        # One block, so quoted line breaks are safe, and one thread, or a ragged row comes without its number.
+        csv.ReadOptions(column_names=list(types), block_size=len(data) + 1, use_threads=False),
+        csv.ParseOptions(delimiter=dialect.separator, quote_char=dialect.quote or False, invalid_row_handler=note),
+        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+    )
+    return pl.DataFrame(table), ragged
 
 
 def _quote_error(file: TextFile, line: int) -> InputError:
@@ -165,7 +150,7 @@ def _quote_error(file: TextFile, line: int) -> InputError:
     )
 
 
-def _first_lines(file: TextFile, skipped: int) -> list[str]:
+def _head_lines(file: TextFile, skipped: int) -> list[str]:
     """The lines of one chunk, or of more where those are too few to guess from."""
     lines, size = list[str](), 0
     for _, text in file.chunks():
@@ -176,21 +161,26 @@ def _first_lines(file: TextFile, skipped: int) -> list[str]:
     return lines
 
 
-def _look_through(file: TextFile, dialect: Dialect, skipped: int) -> tuple[list[Row], int]:
-    """The last rows, as far as they can be told line by line, and the number of rows of nothing but separators."""
-    mark = f"\\x{ord(dialect.separator):02x}"
-    blank = f'(?m)^(?: |"")*{mark}(?: |""|{mark})*$'
+def _count_empty_rows(text: str, dialect: Dialect) -> int:
+    """The number of lines of nothing but separators."""
+    mark = re.escape(dialect.separator)
+    return len(re.findall(rf'\n(?:(?!{mark}) |"")*+{mark}(?: |""|{mark})*+(?=\n)', f"\n{text}"))
+
+
+def _tail_and_empty_rows(file: TextFile, dialect: Dialect) -> tuple[list[Row], int]:
+    """The last rows, as far as they can be told line by line, and the number of empty rows. No cell is parsed."""
     last, empty = list[tuple[int, str]](), 0
     for first, text in file.chunks():
         lines = text.rsplit("\n", TAIL_ROWS + 1)[-TAIL_ROWS - 1 : -1]
         last = [*last, *enumerate(lines, first + text.count("\n") - len(lines))][-TAIL_ROWS:]
-        body = text if first > skipped else "".join(text.split("\n", skipped - first + 1)[skipped - first + 1 :])
-        empty += pl.Series([body]).str.count_matches(blank)[0]
-    # A line with an odd number of quotes ends a cell of several lines.
+        empty += _count_empty_rows(text, dialect)
+    # Only the lines that may be a footer are parsed. One with an odd number of quotes ends a cell of several lines.
+    filled = [line for line, text in last if text.strip(f' "{dialect.separator}')]
     odd = [line for line, text in last if dialect.quote and text.count(dialect.quote) % 2]
-    last = [(line, text) for line, text in last if line > max(odd, default=0)]
-    rows, sound = dialect.sample([text for _, text in last], last[0][0]) if last else ([], True)
-    return rows if sound else [], empty
+    above = max([0, *odd, *filled[: -EDGE_ROWS - 1]])
+    last = [(line, text) for line, text in last if line > above]
+    tail = Preview.of(dialect, [text for _, text in last], last[0][0] if last else 1)
+    return tail.rows if tail.well_quoted else [], empty
 
 
 def _spans(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:

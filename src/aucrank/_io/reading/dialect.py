@@ -1,26 +1,22 @@
-"""The separator and quoting of a delimited file, and its rows by the standard library's strict parser."""
+"""The separator and quoting of a delimited file: guessing them, and finding where its records end."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property, partial
+from itertools import accumulate
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.layout import SAMPLE_ROWS, Row, is_number
 from aucrank._io.reading.names import listed
+from aucrank._io.reading.text import split_lines
 
 _SEPARATORS = "\t;|,"
-
-
-class QuoteError(Exception):
-    """The row that starts on `line` has a misplaced quote, or one that is still open where the lines end."""
-
-    def __init__(self, line: int, still_open: bool) -> None:
-        self.line, self.still_open = line, still_open
+_SAMPLE_LINES = 20 * SAMPLE_ROWS
 
 
 @dataclass(frozen=True)
@@ -30,82 +26,113 @@ class Dialect:
     # Whether spaces stand between a separator and an opening quote, or make up the separator.
     padded: bool = False
 
-    def rows(self, lines: Sequence[str], first: int) -> Iterator[Row]:
+    def split(self, text: str, first_line: int) -> tuple[Sequence[int], list[str], str]:
+        """The line and the text of each record up to one with an open or misplaced quote, and the text from there on.
+
+        pyarrow neither checks quotes nor counts lines: a stray quote would silently swallow the rows after it.
+        """
+        mark, quote = self.marks
+        if self.padded:
+            quoted = f"(?:{quote}[^{quote}]*+{quote}?)*+"
+            text = re.sub(f"(?:^|(?<={mark})) *+({quoted})| +$", r"\1", text, flags=re.MULTILINE)
+        if self.quote is None or self.quote not in text:
+            return range(first_line, first_line + text.count("\n")), split_lines(text), ""
+        # The added character makes sure that there is a rest, which is the last match.
+        records = re.findall(rf"({self._record_pattern})\n|(?s:.+)", f"{text}.")[:-1]
+        *lines, _ = accumulate((record.count("\n") + 1 for record in records), initial=first_line)
+        return lines, records, text[sum(map(len, records)) + len(records) :]
+
+    def may_go_on(self, rest: str) -> bool:
+        """Whether what `split` left over has no fault yet, since it ends inside a quoted cell."""
+        _, quote = self.marks
+        open_cell = f"(?:{quote}[^{quote}]*+{quote})*+{quote}[^{quote}]*+"
+        return not rest or re.fullmatch(self._record_pattern + open_cell, rest) is not None
+
+    @property
+    def marks(self) -> tuple[str, str]:
+        """The separator and the quote as patterns. A zero byte, which no text holds, stands for no quote."""
+        return re.escape(self.separator), re.escape(self.quote or "\0")
+
+    @property
+    def _record_pattern(self) -> str:
+        mark, quote = self.marks
+        quoted_cell = rf"(?:{quote}[^{quote}]*+{quote})++(?:{mark}|(?=\n))"
+        inner_quote = rf"(?<=[^{mark}\n]){quote}"  # As in: 5" pipe
+        return rf"(?:[^{quote}\n]++|{inner_quote}|{quoted_cell})*+"
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The first rows of some lines under one dialect. They may be of any widths, as titles and notes are."""
+
+    dialect: Dialect
+    rows: list[Row]
+    well_quoted: bool
+
+    @staticmethod
+    def of(dialect: Dialect, lines: Sequence[str], first_line: int) -> "Preview":
+        starts, records, rest = dialect.split("\n".join([*lines[:_SAMPLE_LINES], ""]), first_line)
         csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_LENGTH.most))
-        reader = csv.reader(
-            ((line.strip(" ") if self.padded else line) + "\n" for line in lines),
-            delimiter=self.separator,
-            quotechar=self.quote,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            skipinitialspace=self.padded,
-            strict=True,
-        )
-        line = first
-        try:
-            for cells in reader:
-                yield line, cells
-                line = first + reader.line_num
-        except csv.Error as error:
-            raise QuoteError(line, "end of data" in str(error)) from None
+        cells = csv.reader(records[:SAMPLE_ROWS], delimiter=dialect.separator, quotechar=dialect.quote)
+        rows = list(zip(starts, cells, strict=False))
+        return Preview(dialect, rows, len(rows) == SAMPLE_ROWS or dialect.may_go_on(rest))
 
-    def sample(self, lines: Sequence[str], first: int) -> tuple[list[Row], bool]:
-        """The first rows, and whether their quotes are all in place."""
-        rows: list[Row] = []
-        try:
-            rows.extend(islice(self.rows(lines, first), SAMPLE_ROWS))
-        except QuoteError as error:
-            return rows, error.still_open
-        return rows, True
+    @cached_property
+    def _widths(self) -> Counter[int]:
+        return Counter(len(cells) for _, cells in self.rows if "".join(cells).strip())
+
+    @property
+    def width(self) -> int:
+        """The commonest number of cells above 1, or else 0."""
+        return next((width for width, _ in self._widths.most_common() if width > 1), 0)
+
+    @property
+    def fit(self) -> float:
+        """The share of rows that have that width. A misplaced quote counts as one that does not."""
+        return self._widths[self.width] / max(self._widths.total() + (not self.well_quoted), 1)
 
 
-def guess_dialect(name: str, lines: Sequence[str], options: ReadOptions) -> Dialect:
-    """The dialect under which most rows have one width."""
-    text = "\n".join(lines[:SAMPLE_ROWS])
-    separators = options.separator or [mark for mark in _SEPARATORS if mark in text and mark != options.quote]
-    dialects = [_with_quoting(separator, lines, text, options.quote) for separator in separators]
+def guess_dialect(name: str, lines: Sequence[str], first_line: int, options: ReadOptions) -> Preview:
+    """The first rows, under the dialect that gives most of them one width."""
+    text, preview = "\n".join(lines[:SAMPLE_ROWS]), partial(Preview.of, lines=lines, first_line=first_line)
     if options.separator:
-        return dialects[0]
-    fits = {dialect: _fit(dialect, lines) for dialect in dialects}
-    best = max(fits.values(), default=(0.0, 1))
-    if best[0] < 0.3:
-        spaced = Dialect(" ", '"', padded=True)
-        last = lines[:SAMPLE_ROWS][-1].split() if lines else []
-        if _fit(spaced, lines)[0] == 1 and len(last) > 2 and any(map(is_number, last)):
+        return _guess_quoting(options.separator, options.quote, text, preview)
+    separators = [mark for mark in _SEPARATORS if mark in text and mark != options.quote]
+    candidates = [_guess_quoting(separator, options.quote, text, preview) for separator in separators]
+    best_fit = max((candidate.fit for candidate in candidates), default=0.0)
+    if best_fit < 0.3:  # The file has one column, unless it holds numbers lined up with spaces.
+        last = text.rpartition("\n")[2].split()
+        if len(last) > 2 and any(map(is_number, last)) and (spaced := preview(Dialect(" ", '"', True))).fit == 1:
             return spaced
-        return _with_quoting(";" if options.quote == "," else ",", lines, text, options.quote)
-    tied = [dialect for dialect, fit in fits.items() if fit[0] >= best[0] - 0.02]
+        return _guess_quoting(";" if options.quote == "," else ",", options.quote, text, preview)
+    tied = {candidate.dialect.separator: candidate for candidate in candidates if candidate.fit >= best_fit - 0.02}
+    if "\t" in tied:  # Cells seldom hold tabs.
+        return tied["\t"]
     # Commas between digits are decimal or thousands marks when another separator fits as well.
-    if len(tied) > 1 and not re.search(r"\D,|,\D", "\n".join(lines[1:SAMPLE_ROWS])):
-        tied = [dialect for dialect in tied if dialect.separator != ","]
-    widest = [dialect for dialect in tied if fits[dialect][1] == max(fits[other][1] for other in tied)]
-    if len(widest) > 1 and widest[0].separator != "\t":
-        marks = listed(dialect.separator for dialect in widest)
-        raise InputError(f"{name} could be separated by any of {marks}. Say which with --separator.")
-    return tied[0] if tied[0].separator == "\t" else widest[0]
+    if len(tied) > 1 and not re.search(r"\D,|,\D", text.partition("\n")[2]):
+        tied.pop(",", None)
+    widest = [mark for mark in tied if tied[mark].width == max(other.width for other in tied.values())]
+    if len(widest) > 1:
+        raise InputError(f"{name} could be separated by any of {listed(widest)}. Say which with --separator.")
+    return tied[widest[0]]
 
 
-def _with_quoting(separator: str, lines: Sequence[str], text: str, quote: str | None) -> Dialect:
-    if quote == "none":
-        return Dialect(separator, None, separator == " ")
-    mark = re.escape(separator)
-    single = '"' not in text and re.match(rf"'[^'\n]*'{mark}'", text)
-    chosen = quote or ("'" if single or separator == '"' else '"')
-    q = re.escape(chosen)
-    outside = re.sub(rf"(?:^|(?<={mark}))(?:{q}[^{q}]*+{q})++", "", text[:100_000], flags=re.MULTILINE)
-    padded = re.search(rf"{mark} ++{q}[^{q}\n]*+{q}({mark}|{q}|$)", outside, re.MULTILINE)
-    quoted = Dialect(separator, chosen, separator == " " or (padded is not None and separator != "\t"))
-    if quote or chosen not in text or quoted.sample(lines, 1)[1]:
+def _guess_quoting(separator: str, given: str | None, text: str, preview: Callable[[Dialect], Preview]) -> Preview:
+    if given == "none":
+        return preview(Dialect(separator, None, separator == " "))
+    single = '"' not in text and re.match(rf"'[^'\n]*'{re.escape(separator)}", text)
+    quote = given or ("'" if single or separator == '"' else '"')
+    quoted = preview(Dialect(separator, quote, separator == " " or _is_padded(separator, quote, text[:100_000])))
+    if given or quoted.well_quoted or text.startswith(quote):
         return quoted
-    plain = Dialect(separator, None)
-    return plain if _fit(plain, lines)[0] == 1 and not text.startswith(f"{chosen}") else quoted
+    plain = preview(Dialect(separator, None))
+    return plain if plain.fit == 1 else quoted
 
 
-def _fit(dialect: Dialect, lines: Sequence[str]) -> tuple[float, int]:
-    """The share of rows that have the commonest width above 1, and that width."""
-    rows, sound = dialect.sample(lines, 1)
-    widths = [len(cells) for _, cells in rows if any(cell.strip() for cell in cells)]
-    counts = Counter(width for width in widths if width > 1)
-    if not counts:
-        return 0.0, 1
-    width, count = counts.most_common(1)[0]
-    return count / (len(widths) + (not sound)), width
+def _is_padded(separator: str, quote: str, text: str) -> bool:
+    """Whether a quoted cell follows a separator and spaces, outside other quoted cells."""
+    if separator == "\t" or f" {quote}" not in text:
+        return False
+    mark, quote = re.escape(separator), re.escape(quote)
+    outside = re.sub(rf"(?:^|(?<={mark}))(?:{quote}[^{quote}]*+{quote})++", "", text, flags=re.MULTILINE)
+    return bool(re.search(rf"{mark} ++{quote}[^{quote}\n]*+{quote}({mark}|{quote}|$)", outside, re.MULTILINE))

@@ -49,29 +49,29 @@ def open_file(path: Path, name: str, options: ReadOptions) -> Table:
     by_magic = next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None)
     kind = options.format or by_magic or _EXTENSIONS.get(path.name.lower().removesuffix(".gz").rpartition(".")[2])
     if kind == "parquet":
-        return _with_idle_flags(open_parquet(path, name), kind, options)
+        return _noting_unused_flags(open_parquet(path, name), kind, options)
     if kind == "xlsx":
         from aucrank._io.reading.xlsx import open_xlsx  # Keeps fastexcel out of the other formats' start-up.
 
-        return _with_idle_flags(open_xlsx(path, name, options), kind, options)
+        return _noting_unused_flags(open_xlsx(path, name, options), kind, options)
     file = TextFile(path, name, options.encoding or guess_encoding(head))
     kind = kind or _by_content(file)
     if options.format == "tsv":
         options = replace(options, separator=options.separator or "\t")
     table = _LINE_READERS[kind](file) if kind in _LINE_READERS else open_delimited(file, options)
-    table = _with_idle_flags(table, kind, options)
+    table = _noting_unused_flags(table, kind, options)
     if options.encoding is None and file.encoding != "utf-8":
         return replace(table, guesses=(f"read the text as {file.encoding} (--encoding overrides this)", *table.guesses))
     return table
 
 
-def _with_idle_flags(table: Table, kind: str, options: ReadOptions) -> Table:
+def _noting_unused_flags(table: Table, kind: str, options: ReadOptions) -> Table:
     """Name the flags that a format has no use for. They are no error, since a folder may mix formats."""
     used = ("format", *_FLAGS.get(kind, ("encoding",)))
-    idle = [
+    unused = [
         f"--{flag.replace('_', '-')}" for flag, value in vars(options).items() if not (value is None or flag in used)
     ]
-    return replace(table, guesses=(*table.guesses, *(f"{flag} has no effect on the format {kind}" for flag in idle)))
+    return replace(table, guesses=(*table.guesses, *(f"{flag} has no effect on the format {kind}" for flag in unused)))
 
 
 def _by_content(file: TextFile) -> str:
@@ -80,10 +80,5 @@ def _by_content(file: TextFile) -> str:
         return "jsonl"
     if re.match(r"(\s*+%.*+)*+\s*+@relation", text, re.IGNORECASE):
         return "arff"
-    return (
-        "libsvm"
-        if looks_like_libsvm(
-            [line[:2000].rpartition(" ")[0] if len(line) > 2000 else line for line in text.split("\n")[:100]]
-        )
-        else "csv"
-    )
+    starts = [line[:2000].rpartition(" ")[0] if len(line) > 2000 else line for line in text.split("\n")[:100]]
+    return "libsvm" if looks_like_libsvm(starts) else "csv"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
@@ -35,13 +36,14 @@ class Layout:
     top: int
     start: int
     stop: int | None
-    header: tuple[str, ...] | None
+    # The header's cells as written, if there is one.
+    header: tuple[str, ...]
     guesses: tuple[str, ...]
 
 
 def find_layout(name: str, head: Sequence[Row], tail: Sequence[Row], options: ReadOptions) -> Layout:
     """Lay out a table from its first rows, after --skip-rows, and from its last rows if they are known."""
-    rows = [row for row in head if _filled(row[1])]
+    rows = [row for row in head if "".join(row[1]).strip()]
     if not rows:
         raise InputError(f"{name} holds no rows. Check the file, and --skip-rows if you gave it.")
     guesses = []
@@ -56,12 +58,12 @@ def find_layout(name: str, head: Sequence[Row], tail: Sequence[Row], options: Re
         rows = [row for row in rows if row[0] < stop]
         if options.skip_footer is None:
             guesses.append(f"left out line {stop} and what follows as a footer (--skip-footer overrides this)")
-    telling = rows[: max(EDGE_ROWS, _SAMPLE_CELLS // len(first))]
-    has_header = bool(options.header_rows) or (_is_header(telling) if options.header is None else options.header)
+    sample = rows[: max(EDGE_ROWS, _SAMPLE_CELLS // len(first))]
+    has_header = bool(options.header_rows) or (_is_header(sample) if options.header is None else options.header)
     if options.header is None and not has_header:
         guesses.append("found no header, so the columns are named 1, 2, ... (--header overrides this)")
     ruled = len(rows) > 1 and _is_rule(rows[1][1])
-    header_rows = options.header_rows or has_header + (has_header and (ruled or _is_units(telling[1:])))
+    header_rows = options.header_rows or has_header + (has_header and (ruled or _is_units(sample[1:])))
     if header_rows > 1 and not options.header_rows:
         what = "a rule under the header" if ruled else "a row of units"
         guesses.append(f"left out line {rows[1][0]} as {what} (--header-rows overrides this)")
@@ -73,7 +75,7 @@ def find_layout(name: str, head: Sequence[Row], tail: Sequence[Row], options: Re
     renamed = [new for old, new in zip(first, names, strict=False) if old.strip() != new]
     if has_header and renamed:
         guesses.append(f"named the columns with blank or repeated headings {listed(renamed)}")
-    return Layout(names, len(first), line, start, stop, tuple(first) if has_header else None, tuple(guesses))
+    return Layout(names, len(first), line, start, stop, tuple(first) if has_header else (), tuple(guesses))
 
 
 def empty_rows_note(count: int) -> tuple[str, ...]:
@@ -85,11 +87,14 @@ def is_number(cell: str) -> bool:
 
 
 def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    """The number of cells that are not blank."""
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _count_titles(rows: Sequence[Row]) -> int:
     width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    if _filled(rows[0][1]) == width == max(len(cells) for _, cells in rows):
+        return 0
     most = max(_filled(cells) for _, cells in rows)
     count = 0
     while count < min(len(rows) - 1, EDGE_ROWS) and most > 1:
@@ -106,25 +111,25 @@ def _count_titles(rows: Sequence[Row]) -> int:
 
 
 def _is_header(rows: Sequence[Row]) -> bool:
+    """True if any top cell is unlike the cells below it, or if none looks like data."""
     first = [cell.strip() for cell in rows[0][1]]
     if len(first) > 2 and [cell for cell in first if cell] == list(map(str, range(_filled(first)))):
         return True  # pandas numbers unnamed columns.
     body = [cells for _, cells in rows[1:] if len(cells) == len(first) and cells != rows[0][1]]
-    named = like_data = 0
+    like_data = False
     for position, top in enumerate(first):
         if _is_missing(top):
             continue
         below = [cell for cells in body if not _is_missing(cell := cells[position].strip())]
-        if is_number(top):
-            like_data += 1
-        elif top in below:
-            like_data += 2
+        if is_number(top) or top in below:
+            like_data = True
         elif _mostly_numbers(below):
-            named += 1
-        elif len(shapes := {*map(_shape, below[:20])}) == 1 and "0" in min(shapes):
-            like_data += _shape(top) in shapes
-            named += len(below) >= 20 and "0" not in _shape(top)
-    return named > 0 or not like_data
+            return True
+        elif len(shapes := {*map(_shape, below[:20])}) == 1 and "0" in min(shapes):  # Codes such as C17.
+            if len(below) >= 20 and "0" not in _shape(top):
+                return True
+            like_data |= _shape(top) in shapes
+    return not like_data
 
 
 def _is_rule(cells: Sequence[str]) -> bool:
@@ -156,6 +161,7 @@ def _mostly_numbers(cells: Sequence[str]) -> bool:
 
 
 def _shape(cell: str) -> str:
+    """The cell with "a" for each run of letters and "0" for each run of digits."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
 
 
@@ -170,11 +176,9 @@ def _footer(name: str, tail: Sequence[Row], width: int, count: int | None) -> in
 
 
 def _first_note(tail: Sequence[Row], width: int) -> int | None:
-    """A thin last row is a note only if its words or an empty line say so. Otherwise it is a cut-off row."""
-    rows = [row for row in tail if _filled(row[1])]
+    """A short last row is a note only if its words or an empty line above it say so. Else it is cut-off data."""
     stop = None
-    for index in range(len(rows) - 1, max(-1, len(rows) - 6), -1):
-        line, cells = rows[index]
+    for line, cells in islice((row for row in reversed(tail) if _filled(row[1])), 5):
         lead = next(cell.strip() for cell in cells if cell.strip())
         figures = all(is_number(cell) or _is_missing(cell.strip()) for cell in cells if cell.strip() != lead)
         total = _TOTAL.fullmatch(lead) and figures

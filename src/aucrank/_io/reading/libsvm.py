@@ -22,21 +22,20 @@ def looks_like_libsvm(lines: Sequence[str]) -> bool:
 
 
 def open_libsvm(file: TextFile) -> Table:
-    width = max((int(entries["index"].to_numpy().max(initial=0)) + 1 for _, entries in _parsed(file)), default=1)
-    return Table(file.name, (LABEL,), (LibsvmPart(file, width),), label_column=LABEL)
+    return Table(file.name, (LABEL,), (LibsvmPart(file),), label_column=LABEL)
 
 
 @dataclass(frozen=True)
 class LibsvmPart:
     file: TextFile
-    width: int
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         from scipy.sparse import csr_array  # Slow to import, and no other format needs it.
 
         for rows, entries in _parsed(self.file):
             positions = tuple(entries[name].to_numpy().astype(np.int32) for name in ("row", "index"))
-            matrix = csr_array((entries["value"].to_numpy(), positions), shape=(rows.height, self.width))
+            shape = rows.height, positions[1].max(initial=0) + 1
+            matrix = csr_array((entries["value"].to_numpy(), positions), shape=shape)
             yield Block(rows.select(LABEL), self.file.locator(rows["line"]), matrix, ".")
 
 

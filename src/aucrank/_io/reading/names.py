@@ -1,6 +1,7 @@
 """Column names. They are user text, so they never reach polars where it could read them as a pattern."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -23,10 +24,13 @@ def find_column(table: Table, name: str, flag: str) -> str:
     raise InputError(" ".join([fault, *table.guesses[:4]]))
 
 
-def own_name(columns: Sequence[str], name: str) -> str | None:
-    """The same without an error."""
-    close = [name] if name in columns else similar_columns(columns, name)
-    return close[0] if len(close) == 1 else None
+def match_columns(columns: Sequence[str], names: Iterable[str]) -> dict[str, str]:
+    """The column that each name means, by the rule of `find_column`. A name that means none or several is left out."""
+    exact, similar = set(columns), defaultdict(list)
+    for column in columns:
+        similar[folded(column)].append(column)
+    candidates = {name: [name] if name in exact else similar[folded(name)] for name in names}
+    return {name: found[0] for name, found in candidates.items() if len(found) == 1}
 
 
 def similar_columns(columns: Iterable[str], name: str) -> list[str]:
@@ -61,4 +65,6 @@ def unique_names(header: Sequence[str]) -> tuple[str, ...]:
 
 
 def pick(frame: pl.DataFrame, columns: Sequence[str] | None) -> pl.DataFrame:
-    return frame if columns is None else pl.DataFrame([frame.get_column(name) for name in columns])
+    if columns is None or list(columns) == frame.columns:
+        return frame
+    return pl.DataFrame([frame.get_column(name) for name in columns])

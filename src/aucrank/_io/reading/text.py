@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import io
+import math
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,18 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from charset_normalizer import from_bytes
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
+from aucrank._io.table import locator
 
 CHUNK_BYTES = 2**22
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# With a longer list, charset_normalizer is right less often on small tables.
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+LEGACY_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ class TextFile:
         return f"{self.name}, line {line}"
 
     def locator(self, lines: Sequence[int] | pl.Series) -> Callable[[int], str]:
-        return lambda row: self.at(lines[int(row)])
+        """Consecutive lines are kept as a range, since a cached table keeps its locators in memory."""
+        span = range(lines[0], lines[-1] + 1)
+        return locator(f"{self.name}, line", span if len(span) == len(lines) else pl.Series(lines))
 
     def chunks(self, width: int = 1) -> Iterator[tuple[int, str]]:
         """The number of a chunk's first line, and its text, in which every line ends in a line feed.
@@ -70,10 +72,6 @@ class TextFile:
             if end:
                 yield line, text[:end]
                 line += text.count("\n")
-
-    def lines(self) -> Iterator[tuple[int, str]]:
-        for first, text in self.chunks():
-            yield from enumerate(split_lines(text), first)
 
     def batches(self, width: int) -> Iterator[list[tuple[int, str]]]:
         """The lines that are not blank, few enough at a time to be spread over `width` columns."""
@@ -119,14 +117,20 @@ def opened(path: Path, name: str) -> Iterator[io.BufferedIOBase]:
 
 
 def guess_encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    for zeros, encoding in ((head[1:400:2], "utf-16-le"), (head[0:400:2], "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 2:
-            return encoding
+    """The encoding of a file that starts with these bytes."""
+    # charset_normalizer takes some short UTF-8 for Japanese, and UTF-8 with one bad byte for another encoding.
+    # Reading it as UTF-8 names the damaged line instead.
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(head, final=len(head) < CHUNK_BYTES)
-    bad = text.count("\ufffd") - head.count("\ufffd".encode())
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    # Mostly sound UTF-8 with a bad byte is damaged, and reading it says where.
-    return "cp1252" if bad > good else "utf-8"
+    invalid = text.count("\ufffd") - head.count("\ufffd".encode())
+    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if head.startswith(codecs.BOM_UTF8) or (2 * invalid <= non_ascii and head[:400].count(0) < 2):
+        return "utf-8"
+    if b"\0" in head:
+        best = from_bytes(head, cp_isolation=_WIDE_ENCODINGS, threshold=math.inf).best()
+        return best.encoding.replace("_", "-") if best else "utf-8"
+    # It also misjudges short cp1252 text, so it is asked only where whole words lie outside ASCII, as accents do not.
+    words = [run for run in re.findall(rb"[\x80-\xff]{3,}", head) if len(set(run)) > 2]
+    if 4 * sum(map(len, words)) < non_ascii:
+        return "cp1252"
+    best = from_bytes(head.rpartition(b"\n")[0] or head, cp_isolation=LEGACY_ENCODINGS).best()
+    return best.encoding if best else "cp1252"

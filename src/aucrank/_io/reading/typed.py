@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,9 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
+from aucrank._io.batching import batched_by_size
 from aucrank._io.reading.names import pick, unique_names
-from aucrank._io.table import Block, Table
+from aucrank._io.table import Block, Table, locator
 
 BLOCK_CELLS = 2**22
 PART_CELLS = 2**26
@@ -25,7 +26,8 @@ def open_parquet(path: Path, name: str) -> Table:
         rows = _scan(path).select(pl.len()).collect().item()
     limits.COLUMNS.check(len(columns), name)
     step = max(1, PART_CELLS // max(1, len(columns)))
-    return Table(name, columns, tuple(ParquetPart(path, name, start, step) for start in range(0, rows, step)))
+    parts = tuple(ParquetPart(path, name, start, step) for start in range(0, rows, step))
+    return Table(name, columns, parts, cells=rows * len(columns))
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,11 @@ class ParquetPart:
             positions = {name: position for position, name in enumerate(scan.collect_schema())}
             if columns is not None:
                 scan = scan.select(pl.nth([positions[name] for name in columns]))
-            start = self.start
-            for frame in _resized(scan.collect_batches(), max(1, BLOCK_CELLS // len(positions))):
-                yield Block(_flat(frame), _rows_from(self.name, start))
+            start, most = self.start + 1, max(1, BLOCK_CELLS // len(positions))
+            # Only small frames are joined, since joining ends in a copy of every column.
+            for frames in batched_by_size(scan.collect_batches(), len, most / 4):
+                frame = pl.concat(frames)
+                yield from FramePart(frame, self.name, range(start, start + frame.height), most).blocks()
                 start += frame.height
 
 
@@ -51,14 +55,16 @@ class ParquetPart:
 class FramePart:
     frame: pl.DataFrame
     name: str
-    # Each row's number in its sheet, where that is not its position.
-    numbers: pl.Series | None = None
+    # Each row's number in its file.
+    numbers: Sequence[int] | pl.Series
+    block_rows: int | None = None
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
-        step = max(1, BLOCK_CELLS // max(1, self.frame.width))
-        for start in range(0, self.frame.height, step):
+        height, most = self.frame.height, self.block_rows or max(1, BLOCK_CELLS // max(1, self.frame.width))
+        step = math.ceil(height / math.ceil(height / most)) if height else 1
+        for start in range(0, height, step):
             frame = _flat(pick(self.frame.slice(start, step), columns))
-            yield Block(frame, _rows_from(self.name, start, self.numbers))
+            yield Block(frame, locator(f"{self.name}, row", self.numbers[start : start + step]))
 
 
 def open_frame(frame: Any) -> Table:
@@ -72,11 +78,12 @@ def open_frame(frame: Any) -> Table:
             names = list(unique_names(names))
         frame = pl.DataFrame({column: _from_pandas(frame.iloc[:, i]) for i, column in enumerate(names)})
     limits.COLUMNS.check(frame.width, name)
-    return Table(name, tuple(frame.columns), (FramePart(frame, name),))
+    part = FramePart(frame, name, range(1, frame.height + 1))
+    return Table(name, tuple(frame.columns), (part,), cells=frame.height * frame.width)
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Convert through NumPy, since polars' own conversion needs pyarrow."""
+    """`pl.from_pandas` would refuse mixed cells, long integers and zones such as +05:30, and turn UUIDs to bytes."""
     if getattr(column.dtype, "tz", None) is not None:
         return pl.Series(column.dt.tz_convert(None).dt.as_unit("us").to_numpy()).dt.replace_time_zone("UTC")
     if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufmM":
@@ -111,23 +118,6 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
             for column in frame
         ]
     )
-
-
-def _resized(frames: Iterable[pl.DataFrame], most: int) -> Iterator[pl.DataFrame]:
-    """Cut large frames and join small ones. The others stay as they are, which spares a copy of every column."""
-    held, rows = [], 0
-    for frame in frames:
-        held.append(frame)
-        rows += frame.height
-        if 4 * rows >= most:
-            yield from pl.concat(held).iter_slices(math.ceil(rows / math.ceil(rows / most)))
-            held, rows = [], 0
-    if rows:
-        yield pl.concat(held)
-
-
-def _rows_from(name: str, start: int, numbers: pl.Series | None = None) -> Callable[[int], str]:
-    return lambda row: f"{name}, row {start + row + 1 if numbers is None else numbers[start + int(row)]}"
 
 
 def _scan(path: Path) -> pl.LazyFrame:

@@ -106,7 +106,8 @@ def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions) ->
     frame = pl.DataFrame(dict(zip(layout.names, columns, strict=False))).filter(keep)
     chosen = (f"read the sheet {sheet!r}",) if options.sheet is None and len(book.sheet_names) > 1 else ()
     part = FramePart(frame, name, keep.arg_true() + layout.start)
-    return Table(name, layout.names, (part,), chosen + layout.guesses + empty_rows_note(len(keep) - frame.height))
+    guesses = chosen + layout.guesses + empty_rows_note(len(keep) - frame.height)
+    return Table(name, layout.names, (part,), guesses, cells=frame.height * frame.width)
 
 
 def _column(text: pl.Series, typed: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -6,21 +6,19 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import unquote
 
 import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._io.read_options import ReadOptions
+from aucrank._io.reading.folders import join_files
 from aucrank._io.reading.formats import open_file
-from aucrank._io.reading.libsvm import LibsvmPart
-from aucrank._io.reading.names import listed, pick
 from aucrank._io.reading.typed import open_frame
-from aucrank._io.table import Block, Part, Table
+from aucrank._io.table import Table
 
 _GUESS_ALL = ReadOptions()
 
@@ -70,9 +68,8 @@ def open_files(name: str, files: dict[str, Path], options: ReadOptions) -> Table
         f"{names[0]}{f' and {len(names) - 1} more' if len(names) > 1 else ''}: {guess}."
         for guess, names in guesses.items()
     )
-    if list(files) == [name]:
-        return replace(tables[0], guesses=sentences)
-    return replace(_joined([_with_folder_columns(table, name) for table in tables]), name=name, guesses=sentences)
+    table = tables[0] if list(files) == [name] else join_files(name, tables, list(files.values()))
+    return replace(table, guesses=sentences)
 
 
 def _files_in(path: Path) -> Iterator[Path]:
@@ -90,46 +87,3 @@ def _spooled(stream: IO[bytes]) -> Path:
         atexit.register(Path(copy.name).unlink, missing_ok=True)
         shutil.copyfileobj(stream, copy)
     return Path(copy.name)
-
-
-@dataclass(frozen=True)
-class FolderPart:
-    """One file's part in the table's column order, with the columns that folders such as year=2024 name."""
-
-    part: Part
-    own: tuple[str, ...]
-    constants: dict[str, str | None]
-    order: tuple[str, ...]
-
-    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
-        wanted = self.order if columns is None else columns
-        for block in self.part.blocks([name for name in wanted if name not in self.constants] or self.own[:1]):
-            height = block.frame.height
-            added = [pl.repeat(v, height, dtype=pl.String, eager=True).alias(k) for k, v in self.constants.items()]
-            yield replace(block, frame=pick(block.frame.hstack(added), wanted))
-
-
-def _with_folder_columns(table: Table, source: str) -> tuple[Table, dict[str, str | None]]:
-    pairs = (folder.partition("=") for folder in Path(table.name).parent.parts if folder not in Path(source).parts)
-    return table, {
-        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for key, equals, value in pairs
-        if equals and unquote(key) not in table.columns
-    }
-
-
-def _joined(files: Sequence[tuple[Table, dict[str, str | None]]]) -> Table:
-    first = files[0][0]
-    order = (*first.columns, *files[0][1])
-    width = max((part.width for table, _ in files for part in table.parts if isinstance(part, LibsvmPart)), default=0)
-    parts = []
-    for table, constants in files:
-        if different := sorted({*table.columns, *constants} ^ set(order)):
-            raise InputError(
-                f"The columns of {table.name} and {first.name} disagree: only one has {listed(different)}. "
-                "Export them alike, or pass a glob that matches one kind of file."
-            )
-        for part in table.parts:
-            widened = replace(part, width=width) if isinstance(part, LibsvmPart) else part
-            parts.append(FolderPart(widened, table.columns, constants, order))
-    return replace(first, columns=order, parts=tuple(parts))
