@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 from aucrank import SAMPURA, SAMULT, KHyperplane, RankSVM, metrics
 from benchmarks.speed.contenders import bare_gram, lightgbm, logistic, ours, ridge, survival_svm
 from benchmarks.speed.harness import Contender, race, report
+from benchmarks.speed.reading import many_columns, many_files
 from benchmarks.speed.tasks import SIX_SETS, documents, gaussians, paper_set
 
 RANKSVM_ALPHA = 1e-4
@@ -161,5 +162,8 @@ def _scored_labels(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     return y, random.standard_normal(n_rows) + y
 
 
-SYNTHETIC = {case.__name__: case for case in (closed_form, scoring, auc, sparse, wide, growth, start_up)}
+SYNTHETIC = {
+    case.__name__: case
+    for case in (closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, start_up)
+}
 ON_PAPER_SETS = {case.__name__: case for case in (ranksvm, k_hyperplane, mnist_defaults)}
