@@ -17,10 +17,11 @@ import psutil
 
 import aucrank
 from aucrank._core.labels import N, P, U, group_totals
-from aucrank._core.sources import Rows
-from aucrank._distributed.executors import Executor, connect
+from aucrank._core.rows import Rows
+from aucrank._distributed.connecting import connect
+from aucrank._distributed.executors import Executor
 from aucrank._distributed.source import PartitionedSource
-from aucrank._selection.moment_route import gather_moments
+from aucrank._training.moment_route import gather_moments
 from benchmarks.cluster import running_cluster
 
 WIDTH = 200

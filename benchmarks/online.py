@@ -11,14 +11,14 @@ from sklearn.base import clone
 
 import aucrank
 from aucrank._core.labels import read_labels
-from aucrank._core.risks import PairWeights
-from aucrank._solvers.losses import RiskAt, SquaredHinge, comparisons, mean_hinge
+from aucrank._core.risks import PairWeights, pairs_of
+from aucrank._solvers.losses import RiskAt, SquaredHinge, mean_hinge
 
 
 def objective(model: aucrank.RankSVM, X: np.ndarray, y: np.ndarray) -> float:
     """The objective on every row."""
     groups, scores = read_labels(y).groups, X @ model.coef_
-    pairs = comparisons(PairWeights(1, 0, 0).members(np.array([True, True, False]))[0], groups)
+    pairs = pairs_of(PairWeights(1, 0, 0).members(np.array([True, True, False]))[0], groups)
     risk = mean_hinge(pairs, scores) if model.loss == "hinge" else RiskAt(SquaredHinge, pairs, scores).value
     return risk + model.alpha_ * float(np.sum((model.coef_ * X.std(axis=0)) ** 2))
 

@@ -15,7 +15,7 @@ from sklearn.base import clone
 import aucrank
 from aucrank._cli.main import main
 from aucrank._io.reading import ReadOptions
-from aucrank._jobs.methods import _RANKERS
+from aucrank._jobs import methods as ranking_methods
 from tests.estimators.test_contract import ESTIMATORS
 from tests.oracles import make_pnu
 
@@ -63,7 +63,7 @@ def flags():
             assert main([*command.split(), "--help"]) == 0
         for names in re.findall(r"^│[ *]{1,4}((?:--?[a-z][a-z-]* +)+)", shown.getvalue(), re.MULTILINE):
             yield from (f"aucrank {command} {flag}" for flag in names.split())
-    yield from (f"--method {method}" for method in ("auto", *_RANKERS))
+    yield from (f"--method {method}" for method in ranking_methods.METHODS)
 
 
 def keys(value, path):

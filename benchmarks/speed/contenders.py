@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from aucrank._core.labels import read_labels
-from aucrank._core.risks import PairWeights
-from aucrank._solvers.losses import RiskAt, SquaredHinge, comparisons
+from aucrank._core.risks import PairWeights, pairs_of
+from aucrank._solvers.losses import RiskAt, SquaredHinge
 from benchmarks.speed.harness import Contender
 from benchmarks.speed.tasks import Task
 
@@ -101,7 +101,7 @@ def _quietly(model, X, y):
 def _gap(task: Task, coef: np.ndarray, alpha: float, optimum: float) -> str:
     """RankSVM's objective in double precision, on columns that are standardized already."""
     (terms,) = PairWeights(1, 0, 0).members(np.array([True, True, False]))
-    risk = RiskAt(SquaredHinge, comparisons(terms, read_labels(task.y).groups), task.X @ coef).value
+    risk = RiskAt(SquaredHinge, pairs_of(terms, read_labels(task.y).groups), task.X @ coef).value
     return f", objective {(risk + alpha * coef @ coef) / optimum - 1:.0e} above the optimum"
 
 

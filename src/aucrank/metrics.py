@@ -11,14 +11,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from aucrank._core.arguments import require_fraction
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
 from aucrank._core.types import Floats
 from aucrank._evaluation import delong
 from aucrank._evaluation.auc import Scores, rescaled, true_auc
-from aucrank._evaluation.inputs import group_auc, read_pair, read_scores, require_fraction
+from aucrank._evaluation.checks import group_auc, read_pair, read_scores
 from aucrank._evaluation.intervals import Estimate
-from aucrank._evaluation.lazy_inputs import in_memory
 from aucrank._evaluation.multiclass import read_classes
 from aucrank._evaluation.threshold import sweep
 

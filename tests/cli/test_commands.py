@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import aucrank
-from aucrank._jobs.options import METHODS
+from aucrank._jobs.methods import METHODS
 from tests.cli.helpers import FAST, KNOWN, customers, refusal, run, scores_by_id, true_auc, write_ids, write_job
 
 

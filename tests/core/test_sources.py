@@ -3,7 +3,8 @@ from scipy import sparse
 
 from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import P, U
-from aucrank._core.sources import Rows, draw_sample, joined
+from aucrank._core.rows import Rows
+from aucrank._core.sampling import draw_sample
 
 
 def test_hashes_depend_on_values_only():
@@ -39,4 +40,14 @@ def test_sample_ignores_the_partitioning():
         def reduce(self, work, merge):
             return merge(work(Rows(X[:777], groups[:777])), work(Rows(X[777:], groups[777:], start=777)))
 
-    np.testing.assert_array_equal(draw_sample(Chunked(), 1, 200).X, draw_sample(joined([Rows(X, groups)]), 1, 200).X)
+    np.testing.assert_array_equal(draw_sample(Chunked(), 1, 200).X, draw_sample(Rows(X, groups), 1, 200).X)
+
+
+def test_a_sample_of_a_sample_still_knows_where_its_rows_came_from():
+    positions = np.arange(9000)
+    rows = Rows(positions[:, None], np.full(9000, P, dtype=np.int8), reviewed=positions % 3 == 0, keys=7 * positions)
+    sample = draw_sample(draw_sample(rows, 0, 3000), 0, 1000)
+    assert abs(len(sample) - 1000) <= 5
+    np.testing.assert_array_equal(sample.positions, sample.X[:, 0])
+    np.testing.assert_array_equal(sample.reviewed, sample.positions % 3 == 0)
+    np.testing.assert_array_equal(sample.fold_keys, 7 * sample.positions)

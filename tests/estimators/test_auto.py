@@ -15,8 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from aucrank import AutoRanker, BoostedRanker, InputError, RankingWarning
 from aucrank._core.labels import N, P, read_labels
-from aucrank._core.sources import Rows
-from aucrank._evaluation.cuts import cut_at_fdr
+from aucrank._core.rows import Rows
 from tests.oracles import assert_close, make_pnu
 
 both = pytest.mark.parametrize("model", [AutoRanker(), BoostedRanker()], ids=repr)
@@ -212,7 +211,7 @@ def test_a_declared_review_changes_the_model_but_not_the_figures(review):
     assert model.score(X, truth) > first.score(X, truth) - 0.005
     assert f"{truth[reviewed].sum()} positive and {(y == 0).sum()} negative" in model.selection_.sentences()[-1]
     with pytest.raises(InputError):
-        cut_at_fdr(model.quality_, 0.1, 100)
+        model.quality_.cut(fdr=0.1)
 
 
 def test_an_undeclared_review_is_detected_and_inflates_nothing(review):

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from aucrank import SAMULT, AutoRanker, InputError, OneVsRestRanker, RankSVM, auc_scorer, metrics, out_of_fold_scores
-from aucrank._core.sources import SAMPLE_ROWS
+from aucrank._core.sampling import SAMPLE_ROWS
 from tests.oracles import assert_close, make_pnu
 
 X, Y = make_pnu(150, 200, SAMPLE_ROWS + 2000)

@@ -8,8 +8,8 @@ from sklearn.exceptions import NotFittedError
 
 import aucrank
 from aucrank import SAMULT, InputError, KernelRankSVM, KHyperplane, RankingWarning, RankSVM
-from aucrank._core.sources import Rows
-from aucrank._selection import reservoir
+from aucrank._core.rows import Rows
+from aucrank._training import reservoir
 from tests.oracles import assert_close, column_std, make_pnu, pair_ridge, pair_risk, sides
 
 X, Y = make_pnu(60, 80, 160)

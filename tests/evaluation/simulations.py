@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 from aucrank import metrics
 from aucrank._core.labels import N, P, U
 from aucrank._evaluation.audit import draw_audit, read_audit
-from aucrank._evaluation.cuts import cut_at_fdr, cut_at_recall, cut_at_top
+from aucrank._evaluation.cuts import CutTarget, cut_at_top
 from aucrank._evaluation.quality import assess
 
 
@@ -64,7 +64,7 @@ def bound_and_fdr(auc, labels, share, fdr, draws):
     def trial(rng):
         groups, scores, truth = gaussians(rng, auc, labels, labels, 2000, share)
         quality = assess(groups, scores)
-        listed = truth[: cut_at_fdr(quality, fdr, 2000).size]
+        listed = truth[: CutTarget(fdr=fdr).cut(quality, 2000).size]
         false = (~listed).sum() / max(len(listed), 1)
         return quality.share_bound >= share, quality.share_bound, false, listed.sum() / truth.sum()
 
@@ -77,7 +77,7 @@ def recall_cuts(positives, draws):
     def trial(rng):
         groups, scores, truth = gaussians(rng, 0.9, positives, 0, 3000, 0.2)
         quality, found = assess(groups, scores), truth.cumsum() / truth.sum()
-        cut = cut_at_recall(quality, 0.8, 3000)
+        cut = CutTarget(recall=0.8).cut(quality, 3000)
         in_range = cut.size_range[0] <= found.searchsorted(0.8) + 1 <= cut.size_range[1]
         return found[cut.size - 1], in_range, covers(cut_at_top(quality, 300, 3000).recall, found[299])
 

@@ -7,7 +7,7 @@ import pytest
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
-from aucrank._evaluation.cuts import cut_at_fdr, cut_at_recall, cut_at_top
+from aucrank._evaluation.cuts import cut_at_top
 from aucrank._evaluation.quality import assess
 from aucrank._evaluation.threshold import best_threshold
 from aucrank._reporting import wording
@@ -91,9 +91,9 @@ def test_a_given_share_is_used_and_checked():
 
 def test_cuts_name_the_labels_that_they_need():
     with pytest.raises(InputError, match="drawn at random"):
-        cut_at_fdr(assess(*sample(40, 0, 400)), 0.1, 400)
+        assess(*sample(40, 0, 400)).cut(fdr=0.1)
     with pytest.raises(InputError, match="known positives"):
-        cut_at_recall(assess(*sample(0, 40, 400)), 0.5, 400)
+        assess(*sample(0, 40, 400)).cut(recall=0.5)
 
 
 def test_nothing_slow_is_imported():

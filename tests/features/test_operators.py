@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from aucrank._core.sources import Rows, checked_columns
+from aucrank._core.rows import Rows, checked_columns
 from aucrank._features.kernel import fit_kernel_maps
 from aucrank._features.local_coding import fit_local_coding
 from aucrank._features.ramps import fit_ramps

@@ -10,7 +10,8 @@ import pytest
 
 from aucrank import InputError
 from aucrank._distributed import cluster as dask_executor
-from aucrank._distributed.executors import LocalExecutor, connect
+from aucrank._distributed.connecting import connect
+from aucrank._distributed.executors import LocalExecutor
 from benchmarks.cluster import running_cluster
 
 

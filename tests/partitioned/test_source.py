@@ -10,8 +10,10 @@ from sklearn.base import clone
 
 import aucrank
 from aucrank._core.labels import read_labels
-from aucrank._core.sources import SAMPLE_ROWS, Rows, checked_columns
-from aucrank._distributed.executors import LocalExecutor, connect
+from aucrank._core.rows import Rows, checked_columns
+from aucrank._core.sampling import SAMPLE_ROWS
+from aucrank._distributed.connecting import connect
+from aucrank._distributed.executors import LocalExecutor
 from aucrank._distributed.source import PartitionedSource
 from aucrank._features.local_coding import fit_local_coding
 from aucrank._features.scaling import fit_scaling

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aucrank._evaluation.cuts import cut_at_recall
 from aucrank._evaluation.quality import assess
-from aucrank._reporting.page import Choice, Page, TopRow
-from aucrank._reporting.rendering import render
+from aucrank._reporting.page import Page, render
+from aucrank._reporting.selection import Member
+from aucrank._reporting.summary import Summary
 from tests.evaluation.simulations import gaussians
 
 MARKUP = "<script>document.title='ran'</script>"
@@ -33,19 +33,9 @@ document.body.textContent = JSON.stringify({
 
 def page_for(sizes, signal=1):
     groups, scores, _ = gaussians(np.random.default_rng(0), 0.9, *sizes, share=0.3)
-    return Page(
-        MARKUP,
-        *sizes,
-        quality=assess(groups, signal * scores, baseline_scores=scores),
-        method=MARKUP,
-        method_notes=[MARKUP],
-        choices=[Choice(MARKUP, 1.0, 0.8)],
-        importances={MARKUP: 2.0, "unused": 0.0},
-        id_column="customer",
-        top_rows=[TopRow(MARKUP, 1.5, [MARKUP])],
-        warnings=[MARKUP],
-        guesses=[MARKUP],
-    )
+    quality, texts = assess(groups, signal * scores, baseline_scores=scores), (MARKUP,)
+    summary = Summary(*sizes, MARKUP, (Member(MARKUP, 1.0, 0.8),), quality, notes=texts, guesses=texts, warnings=texts)
+    return Page(MARKUP, summary, quality, {MARKUP: 2.0, "unused": 0.0}, "customer", [(MARKUP, 1.5, texts)])
 
 
 @pytest.mark.filterwarnings("error")
@@ -61,8 +51,8 @@ def test_every_case_renders_offline_and_escaped(sizes, signal):
 
 def test_the_slider_starts_at_the_requested_cut():
     page = page_for((50, 0, 1000))
-    cut = cut_at_recall(page.quality, 0.8, 1000, 0.3)
-    text = render(replace(page, cut=cut, positive_share=0.3))
+    cut = page.quality.cut(recall=0.8, positive_share=0.3)
+    text = render(replace(page, summary=replace(page.summary, cut=cut, positive_share=0.3)))
     assert f'data-live="size">{cut.size}<' in text
     assert "Finding 80%" in text
 

@@ -7,9 +7,9 @@ from scipy import sparse
 from aucrank import SAMPURA, SAMULT, KHyperplane, LocalCoder, RankSVM
 from aucrank._core.labels import read_labels
 from aucrank._core.risks import RandomHalves, cell_of
-from aucrank._core.sources import Rows
-from aucrank._selection.folds import plan_folds
+from aucrank._core.rows import Rows
 from aucrank._solvers.closed_form import Quadratic
+from aucrank._validation.folds import plan_folds
 from tests.oracles import assert_close, column_std, make_pnu, pair_ridge, pair_risk, sides
 
 GROUPS = {"PNU": (15, 20, 40), "PU": (15, 0, 40), "NU": (0, 20, 40), "PN": (15, 20, 0)}

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from aucrank._core.labels import read_labels
-from aucrank._core.risks import PairWeights
-from aucrank._core.sources import Rows
+from aucrank._core.risks import PairWeights, pairs_of
+from aucrank._core.rows import Rows
 from aucrank._features.local_coding import fit_local_coding
 from aucrank._solvers.conjugate_gradients import newton_step
-from aucrank._solvers.losses import SMOOTH_LOSSES, RiskAt, comparisons, mean_hinge
+from aucrank._solvers.losses import SMOOTH_LOSSES, RiskAt, mean_hinge
 from aucrank._solvers.newton import Derivatives, Problem
 from tests.oracles import assert_close, make_pnu, pair_risk, sides
 
@@ -18,7 +18,7 @@ def setup(weighted, seed=0, **sizes):
     weights = np.random.default_rng(seed).integers(0, 4, len(y)).astype(float) if weighted else None
     groups = read_labels(y).groups
     (terms,) = PairWeights(*ABC).members(np.ones(3, dtype=bool))
-    return X, y, weights, Rows(X, groups, weights), comparisons(terms, groups, weights)
+    return X, y, weights, Rows(X, groups, weights), pairs_of(terms, groups, weights)
 
 
 def central_differences(function, point, directions, step=1e-6):

@@ -129,8 +129,9 @@ def score(
     """
     output = _list_path(output, json)
     with _threads(running.jobs):
-        from aucrank._jobs.model import load_table_model, score_table
+        from aucrank._jobs.model import score_table
         from aucrank._jobs.outputs import Listing, check_outputs
+        from aucrank._jobs.persistence import load_table_model
 
         check_outputs((model, table), table=output)
         saved, given = load_table_model(model), reading.input(table, id)
@@ -162,7 +163,7 @@ def evaluate(
     labels.files(table)
     with _threads(running.jobs):
         from aucrank._jobs.evaluating import evaluate_table
-        from aucrank._jobs.model import load_table_model
+        from aucrank._jobs.persistence import load_table_model
 
         asked = load_table_model(model), reading.input(table, id), labels.options(), cut.options()
         with _runner(running) as runner:
@@ -234,8 +235,8 @@ def export(
     """
     output = _list_path(output, json=False)
     from aucrank._jobs.exporting import model_as_sql
-    from aucrank._jobs.model import load_table_model
     from aucrank._jobs.outputs import check_outputs, write_outputs
+    from aucrank._jobs.persistence import load_table_model
 
     check_outputs([model], others=[output])
     saved = load_table_model(model)

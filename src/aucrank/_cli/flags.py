@@ -1,13 +1,15 @@
 """The groups of flags that commands share. Their docstrings are the help."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
 from aucrank._core.errors import InputError
+from aucrank._jobs.methods import METHODS
 
 if TYPE_CHECKING:
+    from aucrank._evaluation.cuts import CutTarget
     from aucrank._jobs import options
 
 OUTPUT, _LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
@@ -95,10 +97,10 @@ class CutFlags:
     fdr: float | None = None
     positive_share: float | None = None
 
-    def options(self) -> "options.Cutting":
-        from aucrank._jobs.options import Cutting
+    def options(self) -> "CutTarget":
+        from aucrank._evaluation.cuts import CutTarget
 
-        return Cutting(**asdict(self))
+        return CutTarget(**asdict(self))
 
 
 @Parameter(name="*", group=_LEARNING)
@@ -113,7 +115,7 @@ class LearningFlags:
         time_budget: Seconds for the search of --method auto.
     """
 
-    method: Literal["auto", "samult", "sampura", "ranksvm", "k-hyperplane", "kernel", "boosted", "additive"] = "auto"
+    method: Annotated[str, Parameter(choices=tuple(METHODS))] = "auto"
     ignore: Annotated[list[str] | None, Parameter(metavar="COL")] = None
     type: Annotated[list[str] | None, Parameter(metavar="COL=TYPE")] = None
     seed: int = 0

@@ -42,7 +42,8 @@ def survey(block: Block, options: ColumnOptions, start: int = 0, table_rows: int
     """
     sample = None
     if table_rows > QUANTILE_ROWS:
-        sample = np.flatnonzero(spread_evenly(start, block.frame.height) < 2**32 * QUANTILE_ROWS // table_rows)
+        positions = np.arange(start, start + block.frame.height)
+        sample = np.flatnonzero(spread_evenly(positions) < 2**32 * QUANTILE_ROWS // table_rows)
     columns = _survey_columns(block.frame, options, sample)
     hints = frozenset([block.decimal_hint] if block.decimal_hint else [])
     if block.sparse is None:

@@ -24,6 +24,10 @@ _REMEDY = (
 _RECODED = " If scikit-learn's cross_val_predict made these out of 0, 1 and NaN, use aucrank.out_of_fold_scores."
 
 
+class OneClassError(InputError):
+    """Every label has the same value, and nothing says whether it is the positive one."""
+
+
 @dataclass(frozen=True)
 class Labels:
     """Each row's group, and the user's (negative, positive) values."""
@@ -65,6 +69,11 @@ def group_totals(groups: Ints, weights: Floats | None = None) -> Floats:
     if weights is None:
         return np.array([np.count_nonzero(groups == group) for group in GROUPS], dtype=np.float64)
     return np.bincount(groups, weights, minlength=len(GROUPS)).astype(np.float64)
+
+
+def random_groups(groups: Ints, reviewed: Bools | None) -> Ints:
+    """The groups with reviewed rows back in U. Only the labels that remain are a random sample of their kind."""
+    return groups if reviewed is None else np.where(reviewed, U, groups).astype(np.int8)
 
 
 def judged_pair(counts: ArrayLike) -> tuple[int, int]:
@@ -226,7 +235,7 @@ def _classes(found: NDArray[Any], has_unlabeled: bool) -> NDArray[Any]:
         raise InputError(
             f"y holds NaN beside {listed_labels(found)}, so it is unclear which rows are positive. {_REMEDY}"
         )
-    raise InputError(f"The labels hold only one class: every row is {listed_labels(found)}. {_REMEDY}")
+    raise OneClassError(f"The labels hold only one class: every row is {listed_labels(found)}. {_REMEDY}")
 
 
 def listed_labels(values: NDArray[Any], most: int = 8) -> str:

@@ -4,6 +4,7 @@ A risk is Σ weight·R(upper, lower), where R is the mean loss over all pairs. B
 group's rows in one slot, and slots make up the folds and SAMPURA's buckets.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUPS, N, P, U
-from aucrank._core.types import Bools, Ints
+from aucrank._core.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,35 @@ class Term:
     weight: float
     upper: Bools
     lower: Bools
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows on one side of a comparison, and each one's share of that side's weight."""
+
+    rows: Ints
+    shares: Floats
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A term of a risk, spelled out for some rows: every upper row is paired with every lower one."""
+
+    weight: float
+    upper: Side
+    lower: Side
+
+
+def pairs_of(terms: Sequence[Term], cells: Ints, weights: Floats | None = None) -> list[Pairs]:
+    """Spell out a risk's terms for rows with these cell numbers. Without slots, a row's cell is its group."""
+
+    def side(chosen: Bools) -> Side:
+        member = chosen[cells]
+        rows = np.flatnonzero(member if weights is None else member & (weights > 0))
+        shares = np.ones(len(rows)) if weights is None else weights[rows]
+        return Side(rows, shares / shares.sum())
+
+    return [Pairs(term.weight, side(term.upper), side(term.lower)) for term in terms]
 
 
 class Risk(Protocol):

@@ -1,20 +1,56 @@
-"""Samples that depend on a row's position only, and so not on how the rows are cut into blocks."""
+"""The one sampler. Whether a row is drawn depends on its position only, and not on how the rows are cut into blocks."""
+
+from collections.abc import Sequence
+from operator import add
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from aucrank._core.hashing import scramble
-from aucrank._core.types import Floats, Ints
+from aucrank._core.rows import Rows, Source, joined_rows
+from aucrank._core.types import Bools, Floats, Ints
+
+# The rows of each group that tuning and the threshold look at. It pins an AUC to about ±0.003.
+SAMPLE_ROWS = 20_000
 
 
-def spread_evenly(start: int, count: int, seed: int = 0) -> Ints:
-    """A uint32 for each of `count` positions, such that those below any bound are an evenly spread sample.
+def sampling_rates(counts: ArrayLike, most: ArrayLike) -> Floats:
+    """The share of P, N and U that gives about `most` rows of each, and every row of a smaller group."""
+    return np.asarray(np.minimum(np.asarray(most) / np.maximum(counts, 1), 1.0))
 
-    These are multiples of the golden ratio, which no sorting or period in the rows can line up with.
+
+def is_sampled(positions: Ints, groups: Ints, rates: Floats, seed: int) -> Bools:
+    """Which rows belong to the uniform sample that takes the given share of each group."""
+    if rates.min() == 1:
+        return np.ones(len(groups), dtype=bool)
+    return np.asarray(spread_evenly(positions, seed) < (rates * 2**32).astype(np.uint64)[groups])
+
+
+def draw_sample(source: Source, seed: int, most: int | Sequence[int] = SAMPLE_ROWS) -> Rows:
+    """About `most` rows of each group, in source order. `most` is one number, or one each for P, N and U.
+
+    Rows of weight 0 are left out.
     """
-    places = np.arange(count, dtype=np.uint32)
-    places += np.uint32((start + int(scramble(np.zeros(1, dtype=np.uint64), seed)[0])) % 2**32)
-    places *= np.uint32(0x9E3779B9)
-    return places
+    rates = sampling_rates(source.counts, most)
+
+    def pick(rows: Rows) -> list[Rows]:
+        # Rows are counted within this source, so that a sample of a sample is an independent draw.
+        kept = is_sampled(np.arange(rows.start, rows.start + len(rows)), rows.groups, rates, seed)
+        if rows.weights is not None:
+            kept &= rows.weights > 0
+        return [rows if kept.all() else rows.take(np.flatnonzero(kept))]
+
+    return joined_rows(source.reduce(pick, add))
+
+
+def rows_represented(sample: Rows, counts: Floats) -> Floats:
+    """How many rows each sampled row stands for, where the full groups have these sizes."""
+    return (counts / np.maximum(sample.counts, 1))[sample.groups]
+
+
+def representative_weights(sample: Rows, counts: Floats) -> Floats:
+    """Weights under which the sample stands for groups of these sizes."""
+    return rows_represented(sample, counts) * (1.0 if sample.weights is None else sample.weights)
 
 
 def importance_sample(importance: Floats, most: int) -> tuple[Ints, Floats]:
@@ -25,5 +61,16 @@ def importance_sample(importance: Floats, most: int) -> tuple[Ints, Floats]:
     bar = importance.sum() / most
     for _ in range(2):  # Rows above the bar count once each, which leaves room for more of the others.
         bar = np.minimum(importance, bar).sum() / most
-    rows = np.flatnonzero(spread_evenly(0, len(importance)) * (bar / 2**32) < importance)
+    rows = np.flatnonzero(spread_evenly(np.arange(len(importance))) * (bar / 2**32) < importance)
     return rows, np.maximum(bar / importance[rows], 1)
+
+
+def spread_evenly(positions: Ints, seed: int = 0) -> Ints:
+    """A uint32 for each position, such that those below any bound are an evenly spread sample.
+
+    These are multiples of the golden ratio, which no sorting or period in the rows can line up with.
+    """
+    places = positions.astype(np.uint32)
+    places += scramble(np.zeros(1, dtype=np.uint64), seed).astype(np.uint32)
+    places *= np.uint32(0x9E3779B9)
+    return places

@@ -1,3 +1,4 @@
 """The library version, which the build and every model file read."""
 
-VERSION = "0.1.0"
+__version__ = "0.1.0"
+VERSION = __version__

@@ -21,7 +21,7 @@ from distributed import Client, KilledWorker
 
 from aucrank._core.errors import InputError
 from aucrank._core.version import VERSION
-from aucrank._distributed.executors import Held, Progress, reported
+from aucrank._distributed.executors import Held, PartsDone, reported
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -43,7 +43,7 @@ class DaskExecutor:
         self._address = client.scheduler.address
         self._window = _TASKS_PER_THREAD * max(sum(client.nthreads().values()), 2)
 
-    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: Progress | None = None) -> Iterator[R]:
+    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: PartsDone | None = None) -> Iterator[R]:
         # Delayed parts go as one graph, so that the steps which they share run once.
         window = len(parts) if parts and isinstance(parts[0], Delayed) else self._window
         results = self._in_order(partial(self._start, function), parts, window)

@@ -1,11 +1,9 @@
 """Running one function on every part of some data, here or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from aucrank._core.errors import InputError
 from aucrank._distributed.spill import SpillFile
 
 A = TypeVar("A")
@@ -14,7 +12,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 # Told (parts done, parts in all), on the caller's thread: first with 0, then after each part.
-Progress = Callable[[int, int], object]
+PartsDone = Callable[[int, int], object]
 
 
 class Held(Protocol[T_co]):
@@ -27,7 +25,7 @@ class Held(Protocol[T_co]):
 class Executor(Protocol):
     """Functions and parts must pickle, as closures do, and may run twice for one part if a worker dies."""
 
-    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: Progress | None = None) -> Iterator[R]:
+    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: PartsDone | None = None) -> Iterator[R]:
         """`function(part)` for each part, in order. Only a few results exist at a time: merge them as they come.
 
         The first part to fail, in that order, raises its own exception here.
@@ -40,7 +38,7 @@ class Executor(Protocol):
 class LocalExecutor:
     """One part after another, in this process. Held items go to a temporary file."""
 
-    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: Progress | None = None) -> Iterator[R]:
+    def map(self, function: Callable[[A], R], parts: Sequence[A], progress: PartsDone | None = None) -> Iterator[R]:
         return reported((function(part) for part in parts), len(parts), progress)
 
     def hold(self, function: Callable[[A], Iterable[T]], parts: Sequence[A]) -> Held[T]:
@@ -56,7 +54,7 @@ class _HeldHere(Generic[T]):
         return (function(self.items[part], argument) for part, argument in arguments.items())
 
 
-def reported(results: Iterable[R], total: int, progress: Progress | None) -> Iterator[R]:
+def reported(results: Iterable[R], total: int, progress: PartsDone | None) -> Iterator[R]:
     """Pass results on, telling `progress` of each."""
     if progress is not None:
         progress(0, total)
@@ -64,19 +62,3 @@ def reported(results: Iterable[R], total: int, progress: Progress | None) -> Ite
         if progress is not None:
             progress(done, total)
         yield result
-
-
-@contextmanager
-def connect(address: str | None) -> Iterator[Executor]:
-    """The executor of the Dask scheduler at `address`, or the local one for None."""
-    if address is None:
-        yield LocalExecutor()
-        return
-    try:
-        from aucrank._distributed.cluster import DaskExecutor, open_client
-    except ImportError as error:
-        raise InputError(
-            f"The scheduler {address} needs Dask, which is not installed ({error}). Run: pip install 'aucrank[dask]'"
-        ) from error
-    with open_client(address) as client:
-        yield DaskExecutor(client)

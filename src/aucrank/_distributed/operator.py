@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from aucrank._core.protocols import Operator
-from aucrank._core.sources import Design
+from aucrank._core.rows import Design
 from aucrank._core.types import Floats, Ints
 from aucrank._distributed.executors import Held
 

@@ -10,9 +10,9 @@ import numpy as np
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUPS
 from aucrank._core.protocols import Operator
-from aucrank._core.sources import Design, Rows
+from aucrank._core.rows import Design, Rows
 from aucrank._core.types import Floats, Ints, Matrix
-from aucrank._distributed.executors import Executor, LocalExecutor, Progress
+from aucrank._distributed.executors import Executor, LocalExecutor, PartsDone
 from aucrank._distributed.operator import joined_design
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class PartitionedSource:
     is_sparse: bool = False
     executor: Executor = field(default_factory=LocalExecutor)
     # Follows each pass of `reduce`.
-    progress: Progress | None = None
+    progress: PartsDone | None = None
 
     def reduce(self, work: Callable[[Rows], T], merge: Callable[[T, T], T]) -> T:
         """Each part merges its own blocks' results, and sends back that one value."""

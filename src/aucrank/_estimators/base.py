@@ -9,17 +9,24 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted
 
+from aucrank._core.dask_collections import in_memory, is_dask
 from aucrank._core.errors import InputError, warn
 from aucrank._core.labels import Labels, N, P, U, group_totals, judged_pair, read_weights, require_two_groups
-from aucrank._core.matrices import require_finite
 from aucrank._core.protocols import Scorer
-from aucrank._core.sources import Rows, Source, draw_sample
+from aucrank._core.rows import Rows, Source
+from aucrank._core.sampling import draw_sample, representative_weights
 from aucrank._core.types import Floats
-from aucrank._estimators.inputs import checked_result, forget_fit, read_matrix, read_seed, read_target
-from aucrank._evaluation.inputs import group_auc
-from aucrank._evaluation.lazy_inputs import in_memory, is_dask
+from aucrank._estimators.inputs import (
+    checked_result,
+    checked_rows,
+    forget_fit,
+    read_matrix,
+    read_reviewed,
+    read_seed,
+    read_target,
+)
+from aucrank._evaluation.checks import group_auc
 from aucrank._evaluation.threshold import best_threshold
-from aucrank._selection.reservoir import standing_for
 
 
 class Ranker(ClassifierMixin, BaseEstimator, ABC):
@@ -81,22 +88,23 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
     def _require_scorer(self) -> None:
         check_is_fitted(self, "scorer_")
 
-    def _read_training(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Source, NDArray[Any]]:
+    def _read_training(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reviewed: ArrayLike | None = None
+    ) -> tuple[Source, NDArray[Any]]:
         forget_fit(self)
+        source: Source
         if is_dask(X):
             from aucrank._estimators.dask_inputs import read_collections
 
-            source, classes = read_collections(self, X, y, sample_weight, reset=True)
-            _warn_of_recoding(source.counts)
-            return source, classes
-        X = read_matrix(X, self, reset=True)
-        y, sample_weight = in_memory(y, sample_weight)
-        labels = read_target(y, X.shape[0])
-        rows = Rows(X, labels.groups, read_weights(sample_weight, X.shape[0]))
-        if rows.weights is not None and not rows.weights.all():
-            require_finite(X)
-        _warn_of_recoding(rows.counts)
-        return rows, labels.classes
+            source, classes = read_collections(self, X, y, sample_weight, reviewed, reset=True)
+        else:
+            X = read_matrix(X, self, reset=True)
+            y, sample_weight = in_memory(y, sample_weight)
+            labels, weights = read_target(y, X.shape[0]), read_weights(sample_weight, X.shape[0])
+            rows = Rows(X, labels.groups, weights, reviewed=read_reviewed(reviewed, X.shape[0]))
+            source, classes = checked_rows(rows), labels.classes
+        _warn_of_recoding(source.counts)
+        return source, classes
 
     def _fit_source(self, source: Source, classes: NDArray[Any] | None = None, *, sample: Rows | None = None) -> Self:
         """Fit on rows that are already numeric and grouped, wherever they lie. A `sample` of them spares a pass."""
@@ -113,7 +121,7 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
         """Make `scorer` the model, with a threshold from a sample of groups whose full sizes are `counts`."""
         scores = scorer.score(sample.X)
         warn_if_constant(scores)
-        self.intercept_ = -best_threshold(sample.groups, scores, standing_for(sample, counts))
+        self.intercept_ = -best_threshold(sample.groups, scores, representative_weights(sample, counts))
         self.scorer_ = scorer
 
 

@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from aucrank._core.arguments import read_count, read_number
 from aucrank._core.errors import InputError
 from aucrank._core.protocols import Scorer
 from aucrank._core.risks import read_pair_weights
-from aucrank._core.sources import Rows, Source, checked_columns
+from aucrank._core.rows import Rows, Source, checked_columns
 from aucrank._estimators.base import Ranker
-from aucrank._estimators.inputs import OR_CV, is_cv, read_count, read_number
-from aucrank._selection.boosting import UNTUNED_TREES, Boosting, larger_sample
-from aucrank._selection.task import prepare
+from aucrank._estimators.inputs import OR_CV, is_cv
+from aucrank._training.boosting import UNTUNED_TREES, Boosting
+from aucrank._training.sample import prepare_sample
 
 # LightGBM's own limit.
 _MOST_LEAVES = 131_072
@@ -18,7 +19,8 @@ _MOST_LEAVES = 131_072
 class BoostedRanker(Ranker):
     """LightGBM trees on the gradient of the P/N/U squared-hinge risk. A tree costs one sort, and no pair is listed.
 
-    It trains on up to a million rows of each class, and on up to 50 unlabeled rows a label (20,000 at least).
+    It trains on up to a million rows of each class, and on up to 50 unlabeled rows for each labeled one (20,000
+    at least).
 
     Args:
         n_estimators: The number of trees, or "cv" to stop where held-out AUC does.
@@ -55,8 +57,7 @@ class BoostedRanker(Ranker):
         n_leaves = None if self.n_leaves is None else read_count("n_leaves", self.n_leaves, least=2, most=_MOST_LEAVES)
         rate = None if self.learning_rate is None else read_number("learning_rate", self.learning_rate)
         checked_columns(source)
-        task, _ = prepare(sample, seed)
-        boosting = Boosting(task, risk, n_leaves, rate)
-        self.n_estimators_ = n_trees or (boosting.tune()[0] if task.folds else UNTUNED_TREES)
-        X, labeling = larger_sample(source, sample, seed) or (task.X, task.labeling)
-        return boosting.wrapped(boosting.fit(X, labeling, self.n_estimators_))
+        prepared = prepare_sample(sample, seed)
+        boosting = Boosting(prepared, risk, n_leaves, rate)
+        self.n_estimators_ = n_trees or (boosting.tune()[0] if prepared.folds else UNTUNED_TREES)
+        return boosting.wrapped(boosting.fit(prepared.labels, self.n_estimators_, source))

@@ -14,23 +14,25 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from aucrank._core.dask_collections import is_dask, partitions
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUPS, Labels, read_labels, read_weights
-from aucrank._core.matrices import dense, require_finite
+from aucrank._core.matrices import dense
 from aucrank._core.protocols import Scorer
-from aucrank._core.sources import Rows, joined
+from aucrank._core.rows import Rows, joined_rows
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._distributed.executors import Executor, LocalExecutor
 from aucrank._distributed.source import PartitionedSource, RowsPart
 from aucrank._estimators.inputs import (
     checked_result,
+    checked_rows,
     distinct_labels,
     read_labels_among,
     read_matrix,
+    read_reviewed,
     read_vector,
     require_one_label_a_row,
 )
-from aucrank._evaluation.lazy_inputs import is_dask, partitions
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class _Columns:
 
 
 def read_collections(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool
+    estimator: Any, X: Any, y: Any, sample_weight: Any, reviewed: Any = None, *, reset: bool
 ) -> tuple[PartitionedSource, NDArray[Any]]:
     """X's partitions as a source, and the classes. Labels and weights are matched to rows by position."""
     columns = _checked(estimator, X, reset=reset)
@@ -78,6 +80,7 @@ def read_collections(
     else:
         raise InputError(f"sample_weight has {weight_bounds[-1]} rows. Give one weight for each of the {n_rows} rows.")
 
+    origins = _cut(read_reviewed(reviewed, n_rows), bounds)
     filled = np.flatnonzero(np.diff(bounds)).tolist()
     tallies = compute(*(delayed(_tally)(labels[part], weights[part], part) for part in filled))
     known = distinct_labels(*(values for values, _ in tallies))
@@ -85,7 +88,7 @@ def read_collections(
     counts = np.sum([np.bincount(read_labels_among(v, known).groups, n, len(GROUPS)) for v, n in tallies], axis=0)
     parts = [
         delayed(partial(_read_part, columns, known, part, int(bounds[part])))(
-            pieces[0][part], labels[part], weights[part]
+            pieces[0][part], labels[part], weights[part], origins[part]
         )
         for part in filled
     ]
@@ -119,7 +122,7 @@ def scored_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Flo
     def score(rows: Rows) -> list[Rows]:
         return [Rows(checked_result(scorer.score, rows.X, rows.start), rows.groups, rows.weights)]
 
-    scored = joined(source.reduce(score, lambda first, second: first + second))
+    scored = joined_rows(source.reduce(score, lambda first, second: first + second))
     return scored.X + estimator.intercept_, Labels(scored.groups, classes), scored.weights
 
 
@@ -190,16 +193,14 @@ def _tally(labels: NDArray[Any], weights: Floats | None, part: int) -> tuple[NDA
 
 
 def _read_part(
-    columns: _Columns, known: NDArray[Any], part: int, start: int, block: Any, labels: Any, weights: Any
+    columns: _Columns, known: NDArray[Any], part: int, start: int, block: Any, labels: Any, weights: Any, reviewed: Any
 ) -> RowsPart:
     with _naming(part):
         X = columns.read(block)
         if X.shape[0] != len(labels):
             raise InputError(f"it has {X.shape[0]} rows, not the {len(labels)} expected. Correct X's chunk sizes.")
-    if weights is not None and not weights.all():
-        require_finite(X, start)
     weights = None if weights is None else np.asarray(weights, dtype=np.float64)
-    return partial(iter, [Rows(X, read_labels_among(labels, known).groups, weights, start)])
+    return partial(iter, [checked_rows(Rows(X, read_labels_among(labels, known).groups, weights, start, reviewed))])
 
 
 def _computed(part: Delayed) -> Any:

@@ -1,9 +1,8 @@
 """Checks of what a user hands to an estimator: the rows and the arguments."""
 
-import numbers
 import os
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from aucrank._core.arguments import read_count, read_number
+from aucrank._core.dask_collections import in_memory, is_dask
 from aucrank._core.errors import InputError
-from aucrank._core.labels import Labels, as_vector, read_labels
+from aucrank._core.labels import Labels, U, as_vector, read_labels
 from aucrank._core.matrices import require_finite
-from aucrank._core.types import Floats, Matrix
-from aucrank._evaluation.lazy_inputs import in_memory
+from aucrank._core.rows import Rows
+from aucrank._core.types import Bools, Floats, Matrix
 
 # Coding a row solves a system of this size.
 MOST_HYPERPLANES = 1000
@@ -36,7 +37,7 @@ def read_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matrix
     try:
         X = check_array(X, **options) if estimator is None else validate_data(estimator, X, reset=reset, **options)
     except ValueError as error:
-        if "string" not in str(error):
+        if not any(isinstance(cell, str | bytes) for cell in np.asarray(X, dtype=object).flat):
             raise
         raise InputError(f"X holds text ({error}). {_ENCODE}") from error
     if sparse.issparse(X):
@@ -106,6 +107,31 @@ def read_target(y: ArrayLike, n_rows: int) -> Labels:
     return read_labels(read_vector(y, n_rows))
 
 
+def read_reviewed(reviewed: ArrayLike | None, n_rows: int) -> Bools | None:
+    if is_dask(reviewed):
+        raise InputError(
+            "reviewed is a Dask collection, whose rows could come in another order than those of X. Persist the "
+            "dataframe, and pass reviewed.compute()."
+        )
+    mask = None if reviewed is None else np.asarray(reviewed)
+    if mask is not None and (mask.shape != (n_rows,) or mask.dtype != bool):
+        raise InputError(
+            f"reviewed has shape {mask.shape} and type {mask.dtype}. Give True or False for each of the {n_rows} rows."
+        )
+    return mask
+
+
+def checked_rows(rows: Rows) -> Rows:
+    """Refuse the faults that no later pass would see."""
+    if rows.weights is not None and not rows.weights.all():  # Passes skip the rows of weight 0.
+        require_finite(rows.X, rows.start)
+    if rows.reviewed is not None and (unlabeled := rows.positions[rows.reviewed & (rows.groups == U)]).size:
+        raise InputError(
+            f"reviewed is True at index {unlabeled[0]}, but that row is unlabeled. Label it, or set it to False."
+        )
+    return rows
+
+
 def distinct_labels(*vectors: ArrayLike) -> NDArray[Any]:
     """Each value of some label vectors once, NaN included. They follow the label rules if the vectors together do."""
     values = _chained([as_vector(vector) for vector in vectors])
@@ -144,20 +170,6 @@ def read_seed(random_state: Any) -> int:
     return read_count("random_state", random_state, least=0, most=2**32 - 1)
 
 
-def read_count(name: str, value: Any, *, least: int = 1, most: float = np.inf, also: str = "") -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        bounds = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
-        raise InputError(f"{name} is {value!r}. Give a whole number {bounds}{also}.")
-    return int(value)
-
-
-def read_number(name: str, value: Any, *, zero: bool = False, also: str = "") -> float:
-    number = float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else np.nan
-    if not (np.isfinite(number) and (number >= 0 if zero else number > 0)):
-        raise InputError(f"{name} is {value!r}. Give a number {'of at least' if zero else 'above'} 0{also}.")
-    return number
-
-
 def read_tunable(name: str, value: Any, *, zero: bool = False) -> float | None:
     """A number, or None for "cv"."""
     return None if is_cv(value) else read_number(name, value, zero=zero, also=OR_CV)
@@ -165,15 +177,3 @@ def read_tunable(name: str, value: Any, *, zero: bool = False) -> float | None:
 
 def is_cv(value: Any) -> bool:
     return isinstance(value, str) and value == "cv"
-
-
-def read_option(name: str, value: Any, options: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise InputError(f"{name} is {value!r}. Give one of {', '.join(map(repr, options))}.")
-    return value
-
-
-def read_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} is {value!r}. Give True or False.")
-    return bool(value)

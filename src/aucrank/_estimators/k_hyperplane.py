@@ -9,25 +9,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from aucrank._core.arguments import read_count, read_flag, read_number
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.labels import U, read_weights
 from aucrank._core.matrices import map_rows
 from aucrank._core.protocols import FeatureMap
-from aucrank._core.sources import Rows, Source
+from aucrank._core.rows import Rows, Source
 from aucrank._core.types import Floats
-from aucrank._estimators.inputs import (
-    MOST_HYPERPLANES,
-    checked_result,
-    forget_fit,
-    read_count,
-    read_flag,
-    read_matrix,
-    read_number,
-    read_seed,
-)
+from aucrank._estimators.inputs import MOST_HYPERPLANES, checked_result, forget_fit, read_matrix, read_seed
 from aucrank._estimators.online import LossRanker
-from aucrank._evaluation.lazy_inputs import in_memory
 from aucrank._features.local_coding import DEFAULT_LANDMARKS, DEFAULT_LOCALITY, LocalCoding, fit_local_coding
-from aucrank._selection.recipe import Fit, Recipe
+from aucrank._training.recipe import Fit, Recipe
 
 
 def _fit_coding(estimator: "KHyperplane | LocalCoder", source: Source, seed: int) -> LocalCoding:

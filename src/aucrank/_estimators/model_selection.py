@@ -1,6 +1,6 @@
 """Cross-validation that understands unlabeled rows, for use with scikit-learn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,16 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 
+from aucrank._core.arguments import read_count
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
-from aucrank._core.labels import GROUP_NAMES, read_weights
-from aucrank._core.sources import Rows
+from aucrank._core.labels import GROUP_NAMES, read_weights, require_two_groups
+from aucrank._core.rows import Rows
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._estimators.base import ranking_scores
-from aucrank._estimators.inputs import read_count, read_matrix, read_seed, read_target
-from aucrank._evaluation.lazy_inputs import in_memory
-from aucrank._selection.cross_fitting import cross_fit
-from aucrank._selection.folds import MAX_FOLDS, plan_folds, require_folds
+from aucrank._estimators.inputs import read_matrix, read_seed, read_target
+from aucrank._validation.cross_fitting import Folds, RowScorer
+from aucrank._validation.folds import MAX_FOLDS, FoldPlan, plan_folds
 
 
 class PNUKFold(BaseCrossValidator):
@@ -45,17 +46,15 @@ class PNUKFold(BaseCrossValidator):
         if groups is not None:
             raise InputError("PNUKFold groups identical rows only, and would ignore `groups`. Use GroupKFold.")
         n_splits, rows = self.get_n_splits(), _identified(*in_memory(X, y))
-        folds = plan_folds(rows, n_splits, read_seed(self.random_state))
-        for count, name in zip(folds.distinct, GROUP_NAMES, strict=True):
+        plan = plan_folds(rows, n_splits, read_seed(self.random_state))
+        for count, name in zip(plan.distinct, GROUP_NAMES, strict=True):
             if 0 < count < n_splits:
                 raise InputError(
                     f"{n_splits} folds need {n_splits} distinct {name} rows, but found {count}. "
                     "Lower n_splits or label more rows."
                 )
-        require_folds(folds)
-        fold_of_row = folds.of(rows.hashes)
-        for fold in range(n_splits):
-            yield np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
+        for held_out in _usable_folds(rows, plan).held_out:
+            yield np.delete(np.arange(len(rows)), held_out), held_out
 
 
 def out_of_fold_scores(
@@ -76,13 +75,26 @@ def out_of_fold_scores(
     X, y, sample_weight = in_memory(X, y, sample_weight)
     rows = _identified(X, y, sample_weight)
     X, y = indexable(X, y)
+    plan = plan_folds(rows, read_count("n_folds", n_folds, least=2, most=MAX_FOLDS), read_seed(random_state))
 
-    def train(training: Ints) -> Callable[[Ints], Floats]:
+    def train_without(held_out: Ints) -> RowScorer:
+        training = np.delete(np.arange(len(rows)), held_out)
         weights = None if rows.weights is None else rows.weights[training]
         model = fitted_copy(estimator, _safe_indexing(X, training), _safe_indexing(y, training), weights)
         return lambda chosen: ranking_scores(model, _safe_indexing(X, chosen))
 
-    return cross_fit(rows, train, read_count("n_folds", n_folds, least=2, most=MAX_FOLDS), read_seed(random_state))
+    return _usable_folds(rows, plan).cross_fit(train_without)
+
+
+def _usable_folds(rows: Rows, plan: FoldPlan) -> Folds:
+    require_two_groups(plan.distinct)
+    if not (folds := Folds.of(rows, plan)):
+        found = " and ".join(f"{n:,} {name}" for n, name in zip(plan.distinct, GROUP_NAMES, strict=True) if n)
+        raise InputError(
+            f"Cross-validation needs at least 2 distinct rows in each of two groups, but found {found}. "
+            "Label more rows."
+        )
+    return folds
 
 
 def fitted_copy(estimator: Any, X: Any, y: Any, weights: ArrayLike | None) -> Any:

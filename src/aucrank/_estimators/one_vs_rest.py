@@ -9,13 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from aucrank._core.dask_collections import in_memory, is_dask
 from aucrank._core.errors import InputError
 from aucrank._core.labels import as_vector, listed_labels, missing_labels, read_weights, refuse_spelled_nan
 from aucrank._core.types import Floats
 from aucrank._estimators.base import Ranker, ranking_scores
 from aucrank._estimators.inputs import forget_fit, read_vector
 from aucrank._estimators.model_selection import fitted_copy
-from aucrank._evaluation.lazy_inputs import in_memory, is_dask
 from aucrank._evaluation.multiclass import read_classes
 
 # In log-odds per standard deviation. A model that learned nothing keeps its order, close to its class's base rate.

@@ -7,26 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import NotFittedError
 
+from aucrank._core.arguments import read_count, read_number, read_option
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError, warn
-from aucrank._core.labels import GROUP_NAMES, GROUPS, Labels, N, P, U, read_weights
+from aucrank._core.labels import GROUP_NAMES, GROUPS, Labels, N, OneClassError, P, U, read_weights
 from aucrank._core.matrices import require_finite
-from aucrank._core.sources import Rows, Source
+from aucrank._core.rows import Rows, Source
 from aucrank._estimators.base import warn_if_constant
-from aucrank._estimators.inputs import (
-    distinct_labels,
-    read_count,
-    read_labels_among,
-    read_matrix,
-    read_number,
-    read_option,
-    read_seed,
-    read_vector,
-)
+from aucrank._estimators.inputs import distinct_labels, read_labels_among, read_matrix, read_seed, read_vector
 from aucrank._estimators.pairwise import GammaRanker
-from aucrank._evaluation.lazy_inputs import in_memory
-from aucrank._selection.online import add_batch, can_pair, start_stream, stream_threshold
-from aucrank._selection.recipe import Fit, Recipe
-from aucrank._selection.stream import KEPT_WIDTH, SAVED_WIDTH, Stream, stream_after
+from aucrank._solvers.losses import LOSSES
+from aucrank._training.batches import add_batch, can_pair, start_stream, stream_threshold
+from aucrank._training.recipe import Fit, Recipe
+from aucrank._training.stream import KEPT_WIDTH, SAVED_WIDTH, Stream, stream_after
 
 # These only steer the solve, so they may change between batches. The others shape what a stream has kept.
 _ADJUSTABLE = ("alpha", "gamma", "max_iter", "n_folds", "random_state", "solver", "tol")
@@ -73,9 +66,9 @@ class OnlineRanker(GammaRanker):
             )
         return self
 
-    def _read_training(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Source, NDArray[Any]]:
+    def _read_training(self, *inputs: Any) -> tuple[Source, NDArray[Any]]:
         self._forget_stream()
-        return super()._read_training(X, y, sample_weight)
+        return super()._read_training(*inputs)
 
     def _fit_recipe(self, source: Source, sample: Rows, recipe: Recipe) -> Fit:
         self._forget_stream()
@@ -134,9 +127,8 @@ class OnlineRanker(GammaRanker):
         if stream is None:
             try:
                 labels = read_labels_among(values, declared)
-            except InputError as error:
-                hint = " Or name both labels with classes=." if "only one class" in str(error) else ""
-                raise InputError(f"{error}{hint}") from None
+            except OneClassError as error:
+                raise InputError(f"{error} Or name both labels with classes=.") from None
             return labels, distinct_labels(declared, values)
         earlier = self.stream_labels_ if stream.reservoir is not None else self._labels_of_fit(stream)
         lead = f"This batch is labeled unlike the earlier rows, whose labels are {earlier.tolist()}."
@@ -185,11 +177,11 @@ class LossRanker(OnlineRanker):
     def _recipe(self, seed: int) -> Recipe:
         recipe = replace(
             super()._recipe(seed),
-            loss=read_option("loss", self.loss, ("squared_hinge", "squared", "hinge")),
+            loss=read_option("loss", self.loss, LOSSES),
             trust_region=read_option("solver", self.solver, ("line_search", "trust_region")) == "trust_region",
             tol=read_number("tol", self.tol),
             max_iter=None if self.max_iter is None else read_count("max_iter", self.max_iter),
         )
-        if recipe.alpha == 0 and recipe.loss != "squared":
+        if recipe.alpha == 0 and not recipe.has_closed_form:
             raise InputError("alpha is 0, but a hinge loss has no single minimum without a penalty. Raise alpha.")
         return recipe

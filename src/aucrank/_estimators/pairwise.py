@@ -4,16 +4,17 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+from aucrank._core.arguments import read_count, read_flag
 from aucrank._core.errors import warn
 from aucrank._core.protocols import FeatureMap, Scorer
 from aucrank._core.risks import PairWeights, Risk, read_pair_weights
-from aucrank._core.sources import Rows, Source
+from aucrank._core.rows import Rows, Source
 from aucrank._estimators.base import Ranker
-from aucrank._estimators.inputs import is_cv, read_count, read_flag, read_tunable
+from aucrank._estimators.inputs import is_cv, read_tunable
 from aucrank._features.scorers import LinearScorer
-from aucrank._selection.fitting import fit_pairwise
-from aucrank._selection.folds import MAX_FOLDS
-from aucrank._selection.recipe import Fit, Recipe
+from aucrank._training.pairwise_fit import fit_pairwise
+from aucrank._training.recipe import Fit, Recipe
+from aucrank._validation.folds import MAX_FOLDS
 
 # The first candidate wins a tie, and stands where nothing can be held out.
 _GAMMAS = (0.5, 0.25, 0.75, 0.0, 1.0)

@@ -9,7 +9,7 @@ from aucrank._core.risks import PairWeights, Risk, Term, group_cells
 from aucrank._core.types import Bools
 from aucrank._estimators.inputs import is_cv
 from aucrank._estimators.pairwise import PairwiseRanker
-from aucrank._selection.recipe import Fit
+from aucrank._training.recipe import Fit
 
 # The first candidate wins a tie, and stands where nothing can be held out.
 _ETAS = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, -0.75, 1.0, -1.0)

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from aucrank._core.arguments import read_count, read_option
 from aucrank._core.protocols import FeatureMap
 from aucrank._core.risks import RandomHalves, Risk
-from aucrank._core.sources import Source
-from aucrank._estimators.inputs import MOST_HYPERPLANES, is_cv, read_count, read_option
+from aucrank._core.rows import Source
+from aucrank._estimators.inputs import MOST_HYPERPLANES, is_cv
 from aucrank._estimators.online import OnlineRanker
 from aucrank._estimators.pairwise import PairwiseRanker
 from aucrank._features.kernel import BANDWIDTHS, DEFAULT_KERNEL_LANDMARKS, fit_kernel_maps
 from aucrank._features.local_coding import DEFAULT_LANDMARKS, fit_local_coding
 from aucrank._features.ramps import fit_ramps
-from aucrank._selection.recipe import Recipe
+from aucrank._training.recipe import Recipe
 
 
 class _NamedFeatures(PairwiseRanker):

@@ -1,23 +1,26 @@
 """SSRankBoost (Amini, Truong and Goutte): RankBoost on labeled pairs, and on pairs that borrow their labels."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from aucrank._core.arguments import read_count, read_flag
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUPS, N, P, U, judged_pair
 from aucrank._core.matrices import dense, take_rows
 from aucrank._core.protocols import Scorer
-from aucrank._core.sources import Rows, Source, checked_columns, draw_sample
+from aucrank._core.rows import Rows, Source, checked_columns
+from aucrank._core.sampling import draw_sample
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._estimators.base import Ranker
-from aucrank._estimators.inputs import read_count, read_flag, read_tunable
+from aucrank._estimators.inputs import read_tunable
 from aucrank._features.scaling import Scaling, fit_scaling
 from aucrank._features.stumps import StumpScorer, find_stumps
-from aucrank._selection.folds import MAX_FOLDS, Folds, plan_folds
-from aucrank._selection.validation import Judge
 from aucrank._solvers.rankboost import boost
+from aucrank._validation.cross_fitting import cross_validate
+from aucrank._validation.folds import MAX_FOLDS, FoldPlan, plan_folds
 
 # The first candidate wins a tie, and stands where nothing can be held out.
 _DISCOUNTS = (0.3, 1.0, 0.0)
@@ -125,15 +128,15 @@ def _nearest_unlabeled(points: Floats, weights: Floats, n_neighbors: int) -> tup
     return labeled, unlabeled[search.kneighbors(points[labeled], return_distance=False)]
 
 
-def _best_discount(booster: _Booster, sample: Rows, folds: Folds) -> float:
-    points = np.zeros(len(_DISCOUNTS))
-    booster_folds, sample_folds = folds.of(booster.hashes), folds.of(sample.hashes)
-    for fold in range(folds.n_folds):
-        training, held_out = booster_folds != fold, sample.take(np.flatnonzero(sample_folds == fold))
-        judge = Judge(held_out.groups, held_out.weights, with_positives=bool(folds.distinct[P] > 1))
-        if judge.precision > 0 and booster.has_pairs(training):
-            points += [judge.points(booster.fit(discount, training)[0].score(held_out.X)) for discount in _DISCOUNTS]
-    return _DISCOUNTS[int(points.argmax())]
+def _best_discount(booster: _Booster, sample: Rows, plan: FoldPlan) -> float:
+    def path(fold: int, held_out: Ints) -> Iterator[Floats]:
+        training, X = plan.of(booster.hashes) != fold, take_rows(sample.X, held_out)
+        if booster.has_pairs(training):
+            yield np.array([booster.fit(discount, training)[0].score(X) for discount in _DISCOUNTS])
+        else:
+            yield np.zeros((len(_DISCOUNTS), len(held_out)))  # The fold favours no discount.
+
+    return _DISCOUNTS[int(np.argmax(next(cross_validate(sample, plan, path), 0)))]
 
 
 def _require_room(source: Source) -> None:

@@ -7,13 +7,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import P, U
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Ints
 from aucrank._evaluation.auc import Scores
-from aucrank._evaluation.inputs import read_scores
+from aucrank._evaluation.checks import read_scores
 from aucrank._evaluation.intervals import LEVEL, Estimate, edge
 
 # With the checks, these columns are all that reading a sheet back needs. Stratum 1 is the shortlist.
@@ -156,18 +155,12 @@ def _positives_in(size: int, checked: int, found: int, blank: int) -> Estimate:
 
 def _most_positives(size: int, draws: int, found: int) -> float:
     """The largest count of positives under which finding so few is not too unlikely."""
-    seen = np.arange(found + 1)
+    from scipy.stats import hypergeom  # Slow to import, and only an audit needs it.
 
     def plausible(count: float) -> bool:
-        positives = math.floor(count)
-        ways = _log_choose(positives, seen) + _log_choose(size - positives, draws - seen) - _log_choose(size, draws)
-        return bool(np.exp(ways).sum() > (1 - LEVEL) / 2)
+        return bool(hypergeom.cdf(found, size, math.floor(count), draws) > (1 - LEVEL) / 2)
 
     return float(math.floor(edge(plausible, found, size - (draws - found))))
-
-
-def _log_choose(total: int, chosen: Ints | int) -> Floats:
-    return np.asarray(special.gammaln(total + 1) - special.gammaln(chosen + 1) - special.gammaln(total - chosen + 1))
 
 
 def _summed(parts: list[Estimate], join: _Join) -> Estimate:

@@ -4,23 +4,31 @@ A cut is a number of rows, never a score. Held-out scores come from fold models,
 but the share of the list that lies above a cut carries over, also from a sample of the list to all of it.
 """
 
-from __future__ import annotations
-
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from aucrank._core.arguments import read_count, require_fraction
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
 from aucrank._core.types import Floats
-from aucrank._evaluation.curve import discovery_share, first_reaching
-from aucrank._evaluation.inputs import require_fraction
+from aucrank._evaluation.curve import Curve, discovery_share, first_reaching
 from aucrank._evaluation.intervals import Estimate, share_bounds
 
-if TYPE_CHECKING:
-    from aucrank._evaluation.quality import Quality
+
+class Judged(Protocol):
+    """What a cut reads of a `Quality`."""
+
+    @property
+    def counts(self) -> tuple[float, ...]: ...
+
+    @property
+    def curve(self) -> Curve: ...
+
+    def shares(self, positive_share: float | None = None) -> list[float]: ...
 
 
 @dataclass(frozen=True)
@@ -43,12 +51,65 @@ class Cut:
         return asdict(self) | {"precision": by_share}
 
 
-def cut_at_top(quality: Quality, top: int, rows: int, positive_share: float | None = None) -> Cut:
+@dataclass(frozen=True)
+class CutTarget:
+    """What a user asked of a list: at most one of `top`, `recall` and `fdr`."""
+
+    top: int | None = None
+    recall: float | None = None
+    fdr: float | None = None
+    positive_share: float | None = None
+    # Whether messages name the command line's flags, or the arguments of `Quality.cut`.
+    from_flags: bool = True
+
+    def __post_init__(self) -> None:
+        top, recall, fdr, _ = self._names
+        if sum(value is not None for value in (self.top, self.recall, self.fdr)) > 1:
+            raise InputError(f"A list has one cut. Give only one of {top}, {recall} and {fdr}.")
+        if self.top is not None:
+            read_count(top, self.top, least=int(self.from_flags))
+        for name, value in zip(self._names[1:], (self.recall, self.fdr, self.positive_share), strict=True):
+            if value is not None:
+                require_fraction(name, value, one=name == recall)
+
+    def require(self, counts: Sequence[float]) -> None:
+        """Refuse what these numbers of P, N and U cannot give. A job asks before it does any work."""
+        top, recall, fdr, share = self._names
+        if self.recall is not None and not counts[P]:
+            raise InputError(f"{recall} needs known positives. Label some, or use {top}.")
+        if self.fdr is not None and not (counts[N] and counts[U]):
+            raise InputError(
+                f"{fdr} needs unlabeled rows, and known negatives that were drawn at random. "
+                f"Label a random sample, or use {recall} or {top}."
+            )
+        if self.from_flags and self.positive_share is not None and not (counts[P] and counts[U]):
+            raise InputError(f"{share} applies only with both known positives and unlabeled rows. Leave it out.")
+
+    def cut(self, quality: Judged | None, rows: int) -> Cut | None:
+        """The cut of a list of so many rows, or None if none was asked for."""
+        if self.top is not None:
+            size = min(int(self.top), rows)
+            return cut_at_top(quality, size, rows, self.positive_share) if quality else Cut(size, rows, None, {})
+        if self.recall is None and self.fdr is None:
+            return None
+        if quality is None:
+            raise InputError(
+                "The quality is unknown, and --recall and --fdr rest on it: judging needs at least 2 distinct rows, "
+                "not from a review, in each of two groups. Label more rows, or use --top."
+            )
+        replace(self, positive_share=None).require(quality.counts)  # Reviewed labels no longer count.
+        if self.fdr is not None:
+            return _cut_at_fdr(quality, self.fdr, rows, self.positive_share)
+        return _cut_at_recall(quality, self.recall or 1, rows, self.positive_share)
+
+    @property
+    def _names(self) -> list[str]:
+        names = ["top", "recall", "fdr", "positive_share"]
+        return [f"--{name.replace('_', '-')}" for name in names] if self.from_flags else names
+
+
+def cut_at_top(quality: Judged, top: int, rows: int, positive_share: float | None = None) -> Cut:
     """The best `top` of `rows` listed rows."""
-    if top < 0:
-        raise InputError(f"The number of top rows is {top}. Give a number that is not negative.")
-    if positive_share is not None:
-        require_fraction("The positive share", positive_share)
     size = min(top, rows)
     if not quality.counts[P] or not size:
         return Cut(size, rows, None, {})
@@ -57,11 +118,8 @@ def cut_at_top(quality: Quality, top: int, rows: int, positive_share: float | No
     return Cut(size, rows, recall, {share: _precision(recall, share * rows / size) for share in shares})
 
 
-def cut_at_recall(quality: Quality, recall: float, rows: int, positive_share: float | None = None) -> Cut:
+def _cut_at_recall(quality: Judged, recall: float, rows: int, positive_share: float | None) -> Cut:
     """The shortest list that holds at least this share of the positives on average."""
-    require_fraction("The recall", recall, one=True)
-    if not quality.counts[P]:
-        raise InputError("A cut by recall needs known positives. Label some, or cut at a number of rows.")
     listed, known = list_shares(quality), quality.curve.sizes[P]
     # A new positive outranks the k-th of n known ones with chance k/(n + 1), not k/n.
     size = math.ceil(rows * first_reaching(quality.curve.shares[P], listed, recall * (known + 1) / known) - 1e-9)
@@ -71,30 +129,24 @@ def cut_at_recall(quality: Quality, recall: float, rows: int, positive_share: fl
     return replace(cut, target_recall=recall, size_range=(min(fewest, size), max(most, size)))
 
 
-def cut_at_fdr(quality: Quality, fdr: float, rows: int, positive_share: float | None = None) -> Cut:
+def _cut_at_fdr(quality: Judged, fdr: float, rows: int, positive_share: float | None) -> Cut:
     """The longest list in which at most this share is negative on average. It may be empty."""
-    require_fraction("The false discovery rate", fdr)
-    if not (quality.counts[N] and quality.counts[U]):
-        raise InputError(
-            "A cut by false discovery rate needs unlabeled rows, and known negatives that were drawn at random. "
-            "Label a random sample, or cut at a recall or at a number of rows."
-        )
     size = math.floor(rows * discovery_share(quality.curve, fdr) + 1e-6)
     return replace(cut_at_top(quality, size, rows, positive_share), fdr=fdr)
 
 
-def labeled_share(quality: Quality) -> float:
+def labeled_share(quality: Judged) -> float:
     """The share of positives among the labeled rows."""
     return quality.counts[P] / (quality.counts[P] + quality.counts[N])
 
 
-def list_shares(quality: Quality) -> Floats:
+def list_shares(quality: Judged) -> Floats:
     """The share of the list at or above each threshold."""
     shares = quality.curve.shares
     return np.asarray(shares[U] if quality.counts[U] else shares[N] + labeled_share(quality) * (shares[P] - shares[N]))
 
 
-def recall_at(quality: Quality, tops: Floats) -> tuple[Floats, Floats, Floats]:
+def recall_at(quality: Judged, tops: Floats) -> tuple[Floats, Floats, Floats]:
     """The recall of the top shares `tops` of the list, with its 95% bounds.
 
     The margin covers both the few known positives and the doubt about where in the scores such a cut falls.

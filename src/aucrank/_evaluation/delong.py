@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from aucrank._core.arguments import require_fraction
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints
 from aucrank._evaluation.auc import Scores, placements
-from aucrank._evaluation.inputs import require_fraction
 from aucrank._evaluation.intervals import Estimate, normal_quantile
 
 

@@ -36,7 +36,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Side:
+class ScoredGroup:
     """One group's scores, its weights as shares of 1, and the independent unit that each row belongs to."""
 
     scores: Scores
@@ -44,7 +44,7 @@ class Side:
     units: Ints
 
     @classmethod
-    def of(cls, scores: Scores, weights: Floats | None = None, clusters: Hashes | None = None) -> "Side":
+    def of(cls, scores: Scores, weights: Floats | None = None, clusters: Hashes | None = None) -> "ScoredGroup":
         mass = np.ones(len(scores)) if weights is None else rescaled(weights)
         units = np.arange(len(scores)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
         return cls(scores, mass / mass.sum(), units)
@@ -65,7 +65,7 @@ def normal_quantile(level: float) -> float:
     return float(special.ndtri(0.5 + level / 2))
 
 
-def auc_interval(upper: Side, lower: Side, *, out_of_fold: bool) -> Estimate:
+def auc_interval(upper: ScoredGroup, lower: ScoredGroup, *, out_of_fold: bool) -> Estimate:
     """A score interval: every AUC from which the observed one is within z standard errors.
 
     DeLong's variance shrinks to zero as a few positives happen to rank well. So the variance at each candidate AUC

@@ -6,12 +6,12 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
 from aucrank._core.labels import as_vector, missing_labels, read_weights
 from aucrank._core.types import Floats, Ints
 from aucrank._evaluation.auc import Scores
-from aucrank._evaluation.inputs import group_auc, read_scores
-from aucrank._evaluation.lazy_inputs import in_memory
+from aucrank._evaluation.checks import group_auc, read_scores
 
 
 @dataclass(frozen=True)

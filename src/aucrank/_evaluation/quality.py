@@ -1,20 +1,20 @@
 """The account of a ranking's quality, from scores that the model gave to rows it had not seen."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from aucrank._core.arguments import require_fraction
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUPS, N, P, U, group_totals, judged_pair, require_two_groups
 from aucrank._core.records import record
 from aucrank._core.types import Floats, Hashes, Ints
 from aucrank._evaluation.auc import Scores, true_auc
+from aucrank._evaluation.checks import read_scores
 from aucrank._evaluation.curve import Curve, positive_share_bound, trace
-from aucrank._evaluation.cuts import Cut, cut_at_fdr, cut_at_recall, cut_at_top
-from aucrank._evaluation.inputs import read_scores, require_fraction
-from aucrank._evaluation.intervals import LEVEL, Estimate, Side, auc_interval
+from aucrank._evaluation.cuts import Cut, CutTarget
+from aucrank._evaluation.intervals import LEVEL, Estimate, ScoredGroup, auc_interval
 
 PAIRS = {"pu": (P, U), "pn": (P, N), "un": (U, N)}
 
@@ -90,16 +90,10 @@ class Quality:
         Give one of `top`, `recall` and `fdr`. The result has the `size` to take, its `recall`, and its `precision` for
         each of a few positive shares, or for the one given.
         """
-        rows = round(self.counts[U] or sum(self.counts))
-        if sum(target is not None for target in (top, recall, fdr)) != 1:
-            raise InputError("A cut has one target. Give exactly one of top=, recall= and fdr=.")
-        if recall is not None:
-            return cut_at_recall(self, recall, rows, positive_share)
-        if fdr is not None:
-            return cut_at_fdr(self, fdr, rows, positive_share)
-        if not isinstance(top, Integral):
-            raise InputError(f"top is {top!r}. Give a whole number of rows.")
-        return cut_at_top(self, int(top), rows, positive_share)
+        target = CutTarget(top, recall, fdr, positive_share, from_flags=False)
+        if (cut := target.cut(self, round(self.counts[U] or sum(self.counts)))) is None:
+            raise InputError("A cut needs a target. Give one of top, recall and fdr.")
+        return cut
 
     def shares(self, positive_share: float | None = None) -> list[float]:
         """The positive shares worth showing: the given one, or a few round ones that the bound allows."""
@@ -123,6 +117,21 @@ class Quality:
                 for share in self.shares(positive_share)
             ],
         }
+
+
+@record("out_of_fold")
+class OutOfFold:
+    """The scores behind `quality_`, one for each sampled row that it counts."""
+
+    # Each row's position in the training data. Model files of the first release hold None for Dask input.
+    rows: Ints | None
+    # 0 for positive, 1 for negative, 2 for unlabeled or reviewed.
+    groups: Ints
+    scores: Floats
+    baseline_scores: Floats
+    weights: Floats | None
+    # Equal for rows that share a fold, and count once as evidence.
+    clusters: Hashes
 
 
 def assess(
@@ -152,15 +161,15 @@ def assess(
     if P in members:
         pairs.pop("un", None)
 
-    def sides_of(values: Scores) -> dict[int, Side]:
+    def sides_of(values: Scores) -> dict[int, ScoredGroup]:
         return {
-            group: Side.of(
+            group: ScoredGroup.of(
                 values[rows], None if weights is None else weights[rows], None if clusters is None else clusters[rows]
             )
             for group, rows in members.items()
         }
 
-    def measure(sides: dict[int, Side], kind: str) -> dict[str, Estimate]:
+    def measure(sides: dict[int, ScoredGroup], kind: str) -> dict[str, Estimate]:
         return {
             f"{kind}_{name}": auc_interval(sides[upper], sides[lower], out_of_fold=out_of_fold)
             for name, (upper, lower) in pairs.items()

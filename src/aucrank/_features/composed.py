@@ -6,7 +6,7 @@ from aucrank._core.matrices import map_rows
 from aucrank._core.protocols import Scorer
 from aucrank._core.records import record
 from aucrank._core.types import Floats, Ints, Matrix
-from aucrank._features.view import View
+from aucrank._features.robust_scaling import RobustScaling
 
 # Members have a fixed cost a call, and use all cores themselves, so blocks are large and taken in turn.
 _BLOCK_ROWS = 16_384
@@ -21,8 +21,10 @@ class SumScorer:
 
 
 @record("view_scorer")
-class ViewScorer:
-    view: View
+class ScaledScorer:
+    """A scorer of robustly scaled rows. The field names are those that model files hold."""
+
+    view: RobustScaling
     inner: Scorer
 
     def score(self, X: Matrix) -> Floats:

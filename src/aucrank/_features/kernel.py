@@ -12,7 +12,7 @@ from aucrank._core.errors import InputError
 from aucrank._core.matrices import map_rows
 from aucrank._core.operators import DenseOperator, storage_type
 from aucrank._core.records import record
-from aucrank._core.sources import Source, checked_columns
+from aucrank._core.rows import Source, checked_columns
 from aucrank._core.types import Floats, Matrix
 from aucrank._features.landmarks import distinct_rows, find_landmarks, squared_distances, uniform_sample
 from aucrank._features.scaling import Scaling, fit_scaling

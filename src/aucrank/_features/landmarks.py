@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 
 from aucrank._core.operators import DenseOperator, MatrixOperator, SparseOperator
-from aucrank._core.sources import Rows, Source, draw_sample
+from aucrank._core.rows import Rows, Source
+from aucrank._core.sampling import draw_sample
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.scaling import Scaling
 

@@ -8,7 +8,7 @@ import numpy as np
 from aucrank._core.matrices import map_rows
 from aucrank._core.operators import DenseOperator, MatrixOperator, gram_sample
 from aucrank._core.records import record
-from aucrank._core.sources import Source, checked_columns
+from aucrank._core.rows import Source, checked_columns
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.landmarks import find_landmarks, squared_distances
 from aucrank._features.scaling import Scaling, fit_scaling

@@ -6,7 +6,8 @@ from scipy import sparse
 from aucrank._core.matrices import dense, is_sparse, map_rows
 from aucrank._core.operators import DenseOperator, MatrixOperator, SparseOperator, storage_type
 from aucrank._core.records import record
-from aucrank._core.sources import Source, checked_columns, draw_sample
+from aucrank._core.rows import Source, checked_columns
+from aucrank._core.sampling import draw_sample, representative_weights
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.scorers import MappedScorer
 
@@ -56,8 +57,7 @@ def fit_ramps(source: Source, *, standardize: bool, seed: int) -> Ramps:
     checked_columns(source)
     sample = draw_sample(source, seed)
     X = sparse.csc_array(sample.X) if sample.is_sparse else sample.X
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    weights = weights * (source.counts / np.maximum(sample.counts, 1))[sample.groups]
+    weights = representative_weights(sample, source.counts)
     low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
     rare = (X != 0).T @ weights < _RARE_SHARE * weights.sum()
 

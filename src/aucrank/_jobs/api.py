@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from aucrank._evaluation.cuts import CutTarget
 from aucrank._jobs.fitting import fit_table
 from aucrank._jobs.model import TableModel, collected
-from aucrank._jobs.options import Cutting, Input, LabelOptions, Learning, require_reasons
+from aucrank._jobs.options import Input, LabelOptions, Learning, require_reasons
 from aucrank._jobs.outputs import write_outputs
 from aucrank._jobs.ranking import Report, rank_fitted
 from aucrank._jobs.running import start
@@ -80,7 +81,7 @@ def rank(
         reviewed: The IDs whose labels came from reviewing a shortlist, and so are no random sample.
         ignore: Columns not to learn from.
         types: "number", "category", "date" or "text" by column, where the guess is wrong.
-        method: "auto", "samult", "sampura", "ranksvm", "k-hyperplane", "kernel", "boosted" or "additive".
+        method: "auto", or another value of --method, such as "samult", which is the fastest.
         top, recall, fdr: Cut the list at a number of rows, a recall or a false discovery rate.
         positive_share: The share of positives among the unlabeled rows, if it is known.
         reasons: How many of each row's strongest reasons to add.
@@ -96,9 +97,9 @@ def rank(
     )
     ignored = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
     learning = Learning(method, ignored, {str(name): kind for name, kind in (types or {}).items()}, seed, time_budget)
-    cutting = Cutting(top, recall, fdr, positive_share)
+    target = CutTarget(top, recall, fdr, positive_share)
     with start(scheduler) as runner:
-        fitted = fit_table(runner, given, labels, learning, cutting)
+        fitted = fit_table(runner, given, labels, learning, target)
         raise_warnings(fitted.summary, strict=strict)
         frames, report = rank_fitted(runner, fitted, reasons)
         return Ranking(collected(frames, like=data), fitted.model, report.summary, report)

@@ -8,13 +8,14 @@ import polars as pl
 from aucrank._columns.cells import as_floats, as_text, is_numeric, keys_of
 from aucrank._columns.kinds.boolean import parse_booleans
 from aucrank._columns.number_parsing import parse_numbers
+from aucrank._core.arguments import read_count
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._evaluation.audit import SHEET_COLUMNS, draw_audit, read_audit
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.table import Block
-from aucrank._jobs.options import Input, require_seed, require_whole
+from aucrank._jobs.options import Input, require_seed
 from aucrank._reporting.summary import Summary
 
 ANSWER = "positive"
@@ -25,7 +26,7 @@ _HIDDEN = re.compile(r"score|rank|reason_[0-9]+")
 def draw_sheet(given: Input, top: int, within: int, below: int, seed: int) -> tuple[pl.DataFrame, Summary]:
     """A sheet for the list's `top` rows. It holds the list's scores in memory, and no other column."""
     for flag, count, least in (("--top", top, 1), ("--within", within, 1), ("--below", below, 0)):
-        require_whole(flag, count, least)
+        read_count(flag, count, least=least)
     require_seed(seed)
     table = open_table(given.data, given.reading)
     column = find_column(table, "score", "An audit needs a list that aucrank wrote")

@@ -7,8 +7,9 @@ import polars as pl
 from sklearn.datasets import load_breast_cancer
 
 from aucrank._evaluation.auc import pair_auc
+from aucrank._evaluation.cuts import CutTarget
 from aucrank._jobs.fitting import fit_table
-from aucrank._jobs.options import Cutting, Input, LabelOptions, Learning
+from aucrank._jobs.options import Input, LabelOptions, Learning
 from aucrank._jobs.ranking import Report, rank_fitted
 from aucrank._jobs.running import Runner
 
@@ -30,7 +31,7 @@ def run_demo(runner: Runner, seed: int) -> Demo:
     malignant = data.target == 0
     table = pl.DataFrame(data.data, schema=data.feature_names.tolist()).with_row_index("sample", offset=1)
     known = np.random.default_rng(seed).choice(np.flatnonzero(malignant), _KNOWN, replace=False) + 1
-    fitted = fit_table(runner, Input(table, "sample"), LabelOptions(positives=known.tolist()), learning, Cutting())
+    fitted = fit_table(runner, Input(table, "sample"), LabelOptions(positives=known.tolist()), learning, CutTarget())
     frames, report = rank_fitted(runner, replace(fitted, table_name="the breast cancer samples"), reasons=0)
     ranked = pl.concat(frames)
     hidden, scores = malignant[ranked["sample"].to_numpy() - 1], ranked["score"].to_numpy()

@@ -9,12 +9,14 @@ from aucrank._columns import Drift, transform_checked
 from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import GROUP_NAMES, N, P
 from aucrank._core.matrices import take_rows
+from aucrank._core.sampling import sampling_rates
 from aucrank._core.types import Floats, Hashes, Ints
+from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import assess
 from aucrank._io.held import held_if_small
 from aucrank._jobs.labeled import label_table
 from aucrank._jobs.model import TableModel, open_for
-from aucrank._jobs.options import Cutting, Input, LabelOptions
+from aucrank._jobs.options import Input, LabelOptions
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._reporting.summary import Summary
@@ -35,12 +37,12 @@ class _Judged:
         return _Judged(self.drift.merge(other.drift), self.samples + other.samples)
 
 
-def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: LabelOptions, cutting: Cutting) -> Summary:
+def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: LabelOptions, target: CutTarget) -> Summary:
     model, table, id_column = open_for(model, given)
     ignore = [name for name in table.columns if name not in (*model.schema.names, table.label_column)]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
-    cutting.require(labeled.counts)
-    work = partial(_judge_segment, model, labeled.rates(_JUDGED_ROWS))
+    target.require(labeled.counts)
+    work = partial(_judge_segment, model, sampling_rates(labeled.counts, _JUDGED_ROWS))
     follow = runner.follow("Scoring", sizes(labeled.segments))
     judged = reduce(_Judged.merge, runner.executor.map(work, labeled.segments, follow))
     groups, scores, hashes = (np.concatenate(arrays) for arrays in zip(*judged.samples, strict=True))
@@ -58,14 +60,14 @@ def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: Labe
             )
     sampled = len(groups) < sum(labeled.counts)
     notes = (f"The figures come from a uniform sample of about {_JUDGED_ROWS:,} rows of each larger group.",) * sampled
-    summary = labeled.summary(quality, cutting)
+    summary = labeled.summary(quality, target)
     return replace(summary, method=model.method, notes=notes, guesses=labeled.guesses, warnings=tuple(warnings))
 
 
 def _judge_segment(model: TableModel, rates: Floats, segment: Segment) -> _Judged:
     def work(batch: Batch) -> _Judged:
         X, drift = transform_checked(model.schema, batch.block)
-        rows = batch.sampled(rates, seed=0)
+        rows = np.flatnonzero(batch.is_sampled(rates, seed=0))
         if not len(rows):
             return _Judged(drift, [])
         X = take_rows(X, rows)

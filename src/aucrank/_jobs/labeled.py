@@ -6,15 +6,13 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U, require_two_groups
-from aucrank._core.types import Floats
+from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import Quality
 from aucrank._io.reading import find_column
 from aucrank._io.table import Part, Table
-from aucrank._jobs.options import Cutting, LabelOptions
+from aucrank._jobs.options import LabelOptions
 from aucrank._jobs.running import Runner
 from aucrank._jobs.segments import Segment
 from aucrank._matching.counting import PartMap
@@ -43,13 +41,9 @@ class LabeledTable:
         """The length of the ranked list: the unlabeled rows, or all of the table's own if there are none."""
         return self.counts[U] or self.rows
 
-    def rates(self, most: int) -> Floats:
-        """The share of each group that makes a sample of about `most` rows from it."""
-        return np.minimum(most / np.maximum(self.counts, 1), 1.0)
-
-    def summary(self, quality: Quality | None, cutting: Cutting) -> Summary:
+    def summary(self, quality: Quality | None, target: CutTarget) -> Summary:
         positives, negatives, unlabeled = self.counts
-        cut, share = cutting.cut(quality, self.listed), cutting.positive_share
+        cut, share = target.cut(quality, self.listed), target.positive_share
         return Summary(positives, negatives, unlabeled, quality=quality, positive_share=share, cut=cut)
 
 

@@ -22,7 +22,6 @@ from aucrank._io.reading.opening import is_frame
 from aucrank._io.table import Table
 from aucrank._jobs.labeled import id_column_of
 from aucrank._jobs.options import Input, require_reasons
-from aucrank._jobs.persistence import load
 from aucrank._jobs.running import Runner, start
 from aucrank._jobs.scoring import Request, numbered, score_segments
 from aucrank._jobs.segments import Segment
@@ -147,13 +146,3 @@ def collected(frames: Iterable[pl.DataFrame], like: Any) -> Any:
         return cells.to_list() if getattr(cells.dtype, "time_zone", None) else cells.to_numpy(writable=True)
 
     return pd.DataFrame({cells.name: converted(cells) for cells in frame})
-
-
-def load_table_model(path: str) -> TableModel:
-    model = load(path)
-    if not isinstance(model, TableModel):
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, which knows no columns. Use it from Python with aucrank.load, "
-            "or make a model of a table with `aucrank fit`."
-        )
-    return model

@@ -6,24 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from aucrank._core.discovery import modules_of
 from aucrank._core.errors import InputError
 from aucrank._core.records import KIND_OF_CLASS, record
+from aucrank._jobs.model import TableModel
 from aucrank._storage.archive import damaged, read_archive, write_archive
 
-# Importing these makes their records known. None of them imports scikit-learn.
-_RECORD_MODULES = (
-    "aucrank._core.moments",
-    "aucrank._features.anchors",
-    "aucrank._features.composed",
-    "aucrank._features.kernel",
-    "aucrank._features.local_coding",
-    "aucrank._features.ramps",
-    "aucrank._features.trees",
-    "aucrank._selection.choices",
-    "aucrank._features.stumps",
-    "aucrank._jobs.model",
-    "aucrank._selection.stream",
-)
 # A file names an estimator by its key here, which never changes.
 _ESTIMATORS = {
     "auto": ("aucrank", "AutoRanker"),
@@ -59,12 +47,23 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a model file. It returns the kind of object that was saved."""
-    for module in _RECORD_MODULES:
-        import_module(module)
+    # Importing a module makes its records known. None of these imports scikit-learn.
+    modules_of("aucrank._features")
+    import_module("aucrank._training.stream")
     model = read_archive(path)
     if type(model) not in KIND_OF_CLASS:
         raise damaged(path, "it holds no model")
     return _thaw(model, path)
+
+
+def load_table_model(path: str) -> TableModel:
+    model = load(path)
+    if not isinstance(model, TableModel):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which knows no columns. Use it from Python with aucrank.load, "
+            "or make a model of a table with `aucrank fit`."
+        )
+    return model
 
 
 def _freeze(estimator: Any) -> SavedEstimator:

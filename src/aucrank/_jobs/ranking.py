@@ -36,10 +36,9 @@ class Report:
     best: Best | None
 
     def html(self) -> str:
-        from aucrank._reporting.page import Choice, Page, TopRow
-        from aucrank._reporting.rendering import render  # Keeps jinja2 out of the other jobs' start-up.
+        from aucrank._reporting.page import Page, render  # Keeps jinja2 out of the other jobs' start-up.
 
-        model, summary, top_rows = self.model, self.summary, []
+        model, top_rows = self.model, []
         if model.quality is None:
             raise InputError(f"There is nothing for a report to show. {UNJUDGED} Or leave out --report.")
         if self.best is not None:
@@ -47,25 +46,10 @@ class Report:
             request = Request(model, model.id_column, _REPORT_REASONS)
             frame = request.listing(self.best.rows.take(shown), self.best.scores[shown])
             for name, score, *reasons in frame.with_columns(label_text(frame["id"]).alias("id")).rows():
-                top_rows.append(TopRow(name or "", score, [reason for reason in reasons if reason]))
-        page = Page(
-            f"Ranking of {Path(self.table_name).name or self.table_name}",
-            summary.positives,
-            summary.negatives,
-            summary.unlabeled,
-            model.quality,
-            model.method,
-            method_notes=summary.notes,
-            choices=[Choice(*choice) for choice in summary.choices if choice[1] >= 0.005],
-            importances=importances(model.schema, model.score_features, self.sample.block),
-            id_column=model.id_column or "row",
-            top_rows=top_rows,
-            warnings=summary.warnings,
-            guesses=summary.guesses,
-            positive_share=summary.positive_share,
-            cut=summary.cut,
-        )
-        return render(page)
+                top_rows.append((name or "", score, [reason for reason in reasons if reason]))
+        title = f"Ranking of {Path(self.table_name).name or self.table_name}"
+        effects = importances(model.schema, model.score_features, self.sample.block)
+        return render(Page(title, self.summary, model.quality, effects, model.id_column or "row", top_rows))
 
 
 def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iterator[pl.DataFrame], Report]:

@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from aucrank._core.errors import InputError
 from aucrank._core.threads import one_blas_thread
-from aucrank._distributed.executors import Executor, connect
+from aucrank._distributed.connecting import connect
+from aucrank._distributed.executors import Executor
 
 A = TypeVar("A")
 R = TypeVar("R")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aucrank._core.types import Ints, Matrix
+from aucrank._core.types import Bools, Ints, Matrix
 from aucrank._io.reading.names import pick
 from aucrank._io.table import Block
 from aucrank._jobs.segments import Batch
@@ -18,8 +18,8 @@ class SampledRows:
     frame: pl.DataFrame
     sparse: Matrix | None
     positions: Ints
-    # With reviewed rows in U.
     groups: Ints
+    reviewed: Bools
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -29,7 +29,8 @@ class SampledRows:
         block = batch.block
         features = None if block.sparse is None else block.sparse[rows]
         frame = pl.DataFrame([cells.gather(rows) for cells in pick(block.frame, columns)])
-        return SampledRows(frame, features, batch.start + rows, batch.random_groups[rows])
+        reviewed = np.zeros(len(rows), dtype=bool) if batch.reviewed is None else batch.reviewed[rows]
+        return SampledRows(frame, features, batch.start + rows, batch.groups[rows], reviewed)
 
     @staticmethod
     def joined(parts: Sequence["SampledRows"]) -> "SampledRows":
@@ -41,11 +42,12 @@ class SampledRows:
             sparse.vstack(widened, format="csr") if widened else None,
             np.concatenate([part.positions for part in parts]),
             np.concatenate([part.groups for part in parts]),
+            np.concatenate([part.reviewed for part in parts]),
         )
 
     def take(self, rows: Ints) -> "SampledRows":
         features = None if self.sparse is None else self.sparse[rows]
-        return SampledRows(self.frame[rows], features, self.positions[rows], self.groups[rows])
+        return SampledRows(self.frame[rows], features, self.positions[rows], self.groups[rows], self.reviewed[rows])
 
     @property
     def block(self) -> Block:

@@ -5,27 +5,33 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
-from aucrank._columns import Drift, reasons, transform_checked
+from aucrank._columns import Drift, Schema, reasons, transform_checked
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._matching.labeling import label_text
 
-if TYPE_CHECKING:
-    from aucrank._jobs.model import TableModel
+
+class ScoringModel(Protocol):
+    """What a pass needs of a `TableModel`."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def score_features(self, X: Matrix) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class Request:
-    model: "TableModel"
+    model: ScoringModel
     id_column: str | None
     reasons: int = 0
     only_unlabeled: bool = False

@@ -8,10 +8,10 @@ import numpy as np
 
 from aucrank._columns import Schema
 from aucrank._core.errors import InputError
-from aucrank._core.labels import U
-from aucrank._core.sampling import spread_evenly
+from aucrank._core.labels import U, random_groups
+from aucrank._core.sampling import is_sampled
 from aucrank._core.threads import spans
-from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._io.table import Block, Part
 from aucrank._matching.labeling import LabelLookup
 
@@ -25,21 +25,24 @@ class Batch:
     # The position of the first row in the table, from 0.
     start: int
     groups: Ints
-    # The same with reviewed rows back in U, since their labels are no random sample.
-    random_groups: Ints
+    # Which labels came from a review. None where none did.
+    reviewed: Bools | None = None
     # The features, once a small table keeps them.
     X: Matrix | None = None
 
     def __len__(self) -> int:
         return len(self.groups)
 
+    @property
+    def random_groups(self) -> Ints:
+        return random_groups(self.groups, self.reviewed)
+
     def features(self, schema: Schema) -> Matrix:
         return schema.transform(self.block) if self.X is None else self.X
 
-    def sampled(self, rates: Floats, seed: int) -> Ints:
-        """This batch's rows of a uniform sample that takes the given share of each group, however the table is cut."""
-        bounds = np.minimum(rates * 2**32, 2**32).astype(np.uint64)
-        return np.flatnonzero(spread_evenly(self.start, len(self), seed) < bounds[self.random_groups])
+    def is_sampled(self, rates: Floats, seed: int) -> Bools:
+        """Which rows belong to the table's uniform sample, in which reviewed rows count as unlabeled."""
+        return is_sampled(np.arange(self.start, self.start + len(self)), self.random_groups, rates, seed)
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class Segment:
                 groups = (
                     np.full(rows, self.labels, np.int8) if isinstance(self.labels, int) else self.labels.groups(block)
                 )
-                random = groups if self.reviews is None else np.where(self.reviews.groups(block) == U, groups, U)
-                yield Batch(block, start, groups, random)
+                reviewed = None if self.reviews is None else (self.reviews.groups(block) != U) & (groups != U)
+                yield Batch(block, start, groups, reviewed)
                 start += rows
         if self.size not in (None, start - self.start):
             raise InputError(f"{place}: the file changed while it was read. Run again once nothing is writing to it.")

@@ -12,6 +12,7 @@ from aucrank._evaluation.audit import Audit
 from aucrank._evaluation.cuts import Cut
 from aucrank._evaluation.quality import Quality
 from aucrank._reporting import wording
+from aucrank._reporting.selection import Member
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,8 +23,8 @@ class Summary:
     negatives: int
     unlabeled: int
     method: str | None = None
-    # Each model that was tried: its name, its weight in the blend and its own held-out AUC.
-    choices: tuple[tuple[str, float, float | None], ...] = ()
+    # The families that a blend tried.
+    members: tuple[Member, ...] = ()
     quality: Quality | None = None
     positive_share: float | None = None
     cut: Cut | None = None
@@ -40,7 +41,7 @@ class Summary:
             "negatives": self.negatives,
             "unlabeled": self.unlabeled,
             "method": self.method,
-            "choices": [{"name": name, "weight": weight, "auc": auc} for name, weight, auc in self.choices],
+            "choices": [{"name": member.family, "weight": member.weight, "auc": member.auc} for member in self.members],
             "quality": self.quality and self.quality.as_dict(self.positive_share),
             "cut": self.cut and self.cut.as_dict(),
             "audit": self.audit and self.audit.as_dict(),

@@ -1,45 +1,17 @@
 """Pair risks as functions of the scores, with their derivatives. No pair is ever listed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from aucrank._core.risks import Term
-from aucrank._core.types import Bools, Floats, Ints
-
-
-@dataclass(frozen=True)
-class Side:
-    """The rows on one side of a comparison, and each one's share of that side's weight."""
-
-    rows: Ints
-    shares: Floats
-
-
-@dataclass(frozen=True)
-class Comparison:
-    weight: float
-    upper: Side
-    lower: Side
-
-
-def comparisons(terms: Sequence[Term], cells: Ints, weights: Floats | None = None) -> list[Comparison]:
-    """Spell out a risk's terms for rows with these cell numbers. Without slots, a row's cell is its group."""
-
-    def side(chosen: Bools) -> Side:
-        member = chosen[cells]
-        rows = np.flatnonzero(member if weights is None else member & (weights > 0))
-        shares = np.ones(len(rows)) if weights is None else weights[rows]
-        return Side(rows, shares / shares.sum())
-
-    return [Comparison(term.weight, side(term.upper), side(term.lower)) for term in terms]
+from aucrank._core.risks import Pairs
+from aucrank._core.types import Floats, Ints
 
 
 class Expansion(Protocol):
-    """One comparison's mean pair loss around given scores. Its methods add their result into `out`."""
+    """One term's mean pair loss around given scores. Its methods add their result into `out`."""
 
     value: float
 
@@ -51,13 +23,13 @@ class Expansion(Protocol):
     def add_hessian_product(self, direction: Floats, out: Floats) -> None: ...
 
 
-Loss = Callable[[Comparison, Floats], Expansion]
+Loss = Callable[[Pairs, Floats], Expansion]
 
 
 class RiskAt:
     """A whole risk and its derivatives with respect to the scores."""
 
-    def __init__(self, loss: Loss, pairs: Sequence[Comparison], scores: Floats) -> None:
+    def __init__(self, loss: Loss, pairs: Sequence[Pairs], scores: Floats) -> None:
         self._parts = [loss(comparison, scores) for comparison in pairs]
         self.value = sum(part.value for part in self._parts)
         self.gradient = np.zeros(len(scores))
@@ -81,7 +53,7 @@ class RiskAt:
 class Squared:
     """ℓ(z) = (1 − z)², whose mean over pairs is (1 − mean_A + mean_B)² + var_A + var_B. O(n)."""
 
-    def __init__(self, pairs: Comparison, scores: Floats) -> None:
+    def __init__(self, pairs: Pairs, scores: Floats) -> None:
         self._pairs, self._scores = pairs, scores
         upper, lower, gap = self._centred(scores)
         spread = pairs.upper.shares @ upper**2 + pairs.lower.shares @ lower**2
@@ -116,7 +88,7 @@ class SquaredHinge:
     bars ascending and lower scores descending, each row's violating partners are a prefix of the other side.
     """
 
-    def __init__(self, pairs: Comparison, scores: Floats) -> None:
+    def __init__(self, pairs: Pairs, scores: Floats) -> None:
         bars, lows = scores[pairs.upper.rows] - 1, scores[pairs.lower.rows]
         upper = _ascending_below(bars, lows.max())  # Rows with no violating partner play no part.
         lower = _ascending_below(-lows, -bars.min())
@@ -164,7 +136,7 @@ def _ascending_below(values: Floats, bound: float) -> Ints:
     return values.argsort() if len(kept) == len(values) else kept[values[kept].argsort()]
 
 
-def mean_hinge(pairs: Sequence[Comparison], scores: Floats) -> float:
+def mean_hinge(pairs: Sequence[Pairs], scores: Floats) -> float:
     """The risk under ℓ(z) = max(0, 1 − z), which is the pull of the squared hinge on the lower side."""
     total = 0.0
     for comparison in pairs:
@@ -172,4 +144,7 @@ def mean_hinge(pairs: Sequence[Comparison], scores: Floats) -> float:
     return total
 
 
-SMOOTH_LOSSES: dict[str, Loss] = {"squared": Squared, "squared_hinge": SquaredHinge}
+# A loss entered here is an option of `loss=`, in `fit` and `partial_fit`, and is solved by Newton's method.
+SMOOTH_LOSSES: dict[str, Loss] = {"squared_hinge": SquaredHinge, "squared": Squared}
+# The plain hinge has no second derivative, so Pegasos solves it.
+LOSSES = (*SMOOTH_LOSSES, "hinge")

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aucrank._core.protocols import Operator
+from aucrank._core.risks import Pairs
 from aucrank._core.types import Floats
 from aucrank._solvers.conjugate_gradients import Step, newton_step
-from aucrank._solvers.losses import Comparison, Loss, RiskAt, Squared
+from aucrank._solvers.losses import Loss, RiskAt, Squared
 from aucrank._solvers.preconditioning import Preconditioner
 
 
@@ -35,7 +36,7 @@ class Point:
 @dataclass(frozen=True)
 class Problem:
     operator: Operator
-    pairs: Sequence[Comparison]
+    pairs: Sequence[Pairs]
     loss: Loss
     alpha: float
 

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from aucrank._core.protocols import Operator
+from aucrank._core.risks import Pairs, Side
 from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Ints
-from aucrank._solvers.losses import Comparison, Side, mean_hinge
-from aucrank._solvers.newton import Solution
 
 _BATCH_PAIRS = 128
 _STEPS_PER_DRAW = 100
 
 
 def minimize_hinge(
-    operator: Operator, pairs: Sequence[Comparison], alpha: float, start: Floats, *, n_steps: int, seed: int
-) -> Solution:
-    """Minimize the mean of max(0, 1 − z) + alpha·‖w‖² from `start`.
+    operator: Operator, pairs: Sequence[Pairs], alpha: float, start: Floats, *, n_steps: int, seed: int
+) -> Floats:
+    """The weights that minimize the mean of max(0, 1 − z) + alpha·‖w‖², from `start`.
 
     Step t has Pegasos's size 1 / (2·alpha·t), damped by a √t term without which a small alpha would throw the first
     iterates far away. Iterates are averaged with weights that grow as t, so the early ones fade.
@@ -40,8 +39,7 @@ def minimize_hinge(
             descent = batch.rmatvec(np.concatenate([violated, -violated])) - 2 * alpha * coef
             coef += descent / (2 * alpha * step + damping * step**0.5)
             average += (coef - average) * (2 / (step + 1))
-    objective = mean_hinge(pairs, operator.matvec(average)) + alpha * float(average @ average)
-    return Solution(average, objective, n_steps)
+    return average
 
 
 def _is_small(operator: Operator, n_rows: int) -> bool:

@@ -1,0 +1,1 @@
+"""AutoRanker: families of models, cross-fitted on shared folds and blended by their held-out merit."""

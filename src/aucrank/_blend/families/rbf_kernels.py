@@ -1,0 +1,43 @@
+"""RBF kernel models, on Nyström features whose landmarks are training rows of each group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aucrank._blend.closed_form_family import ClosedFormFamily
+from aucrank._blend.context import Context
+from aucrank._blend.family import Family
+from aucrank._core.labels import GROUPS
+from aucrank._core.moments import column_moments
+from aucrank._core.protocols import FeatureMap
+from aucrank._core.types import Floats
+from aucrank._features.kernel import kernel_map
+from aucrank._validation.weighted_labels import WeightedLabels
+
+
+def families(context: Context) -> Iterator[Family]:
+    sample = context.sample
+    yield KernelFamily(sample, "focused kernel", prior=1, order=50, focus=0.8)
+    if context.has_enough_rows:
+        yield KernelFamily(sample, "narrow kernel", prior=0.8, order=90, bandwidth=0.45)
+        yield KernelFamily(sample, "whitened kernel", prior=0.8, order=110, projection=context.whitened(60, power=0.35))
+
+
+@dataclass(kw_only=True)
+class KernelFamily(ClosedFormFamily):
+    bandwidth: float = 0.7
+    focus: float = 0
+
+    def feature_map(self, labels: WeightedLabels) -> FeatureMap:
+        per_group = int(np.clip(6 * np.sqrt(self.sample.labels.effective_n_labels), 110, 300))
+        # The rows are in random order, so the first of each group are a sample of it.
+        chosen = [np.flatnonzero((labels.groups == group) & (labels.weights > 0))[:per_group] for group in GROUPS]
+        scaling = self.stretching(labels, self.focus)
+        landmarks = scaling.transform(self.points[np.concatenate(chosen)])
+        return kernel_map(scaling, landmarks, self.bandwidth, float(self._variance @ scaling.factor**2) or 1.0)
+
+    @cached_property
+    def _variance(self) -> Floats:
+        return column_moments(self.points, self.sample.labels.weights).variance

@@ -1,0 +1,68 @@
+"""Labels spread over an anchor graph. Unlabeled rows show where the data is dense, which few labels cannot."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from aucrank._blend.context import Context
+from aucrank._blend.family import Candidates, Family, GridFamily
+from aucrank._core.labels import GROUPS
+from aucrank._core.matrices import dense, map_rows
+from aucrank._core.types import Floats
+from aucrank._features.anchors import AnchorScorer, anchor_links, soft_log
+from aucrank._validation.weighted_labels import WeightedLabels
+
+_ANCHORS = 300
+_CLUSTERED_ROWS = 3000
+# How far labels spread: each candidate averages over walks of up to this many steps.
+_STEPS = (1, 3, 10)
+
+
+def families(context: Context) -> Iterator[Family]:
+    if context.has_few_labels and context.has_enough_rows:
+        yield Spreading(context.sample, "label spreading", prior=0.6, order=60)
+        yield Spreading(context.sample, "whitened spreading", prior=0.6, order=130, projection=context.whitened())
+
+
+class Spreading(GridFamily):
+    @cached_property
+    def _graph(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The anchors, the rows' links to them, each anchor's share of the rows, and the walk between anchors."""
+        sample, points = self.sample, self.points
+        distinct = np.flatnonzero(np.append(True, np.diff(sample.keys) != 0))
+        anchors = _anchors(dense(points[distinct[:_CLUSTERED_ROWS]]))
+        links = map_rows(lambda block: anchor_links(block, anchors), points, width=len(anchors), tail=(len(anchors),))
+        weighted = links.T * (sample.labels.weights / sample.labels.weights.sum())
+        shares = weighted.sum(axis=1)
+        return anchors, links, shares, weighted @ links / shares[:, None]
+
+    def fit(self, labels: WeightedLabels) -> Candidates:
+        anchors, links, shares, walk = self._graph
+        members = (labels.groups[:, None] == np.array(GROUPS)) * labels.weights[:, None]
+        totals = members.sum(axis=0)
+        walks = [links.T @ (members / np.where(totals, totals, 1)) / shares[:, None]]
+        for _ in range(max(_STEPS)):
+            walks.append(walk @ walks[-1])
+        ratios = np.hstack([np.mean(walks[1 : steps + 1], axis=0) for steps in _STEPS])
+        signs = [
+            sum(term.weight * (1.0 * term.upper - term.lower) for term in labels.terms(risk)) for risk in self.risks
+        ]
+        coefs = np.hstack([np.kron(np.eye(len(_STEPS)), np.reshape(sign, (-1, 1))) for sign in signs])
+        return Candidates(
+            lambda rows: soft_log(links[rows] @ ratios) @ coefs,
+            lambda mix: AnchorScorer(anchors, ratios, coefs @ mix),
+        )
+
+
+def _anchors(points: Floats) -> Floats:
+    """Rows in random order, moved a little towards the middle of their neighbours. Labels play no part."""
+    if len(points) <= 2 * _ANCHORS:
+        return points[:_ANCHORS]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Coinciding anchors are harmless.
+        centres = KMeans(_ANCHORS, init=points[:_ANCHORS], n_init=1, max_iter=2).fit(points).cluster_centers_
+    return dense(centres.astype(np.float32))  # Rounding hides the order in which threads added their sums.

@@ -1,0 +1,103 @@
+"""What AutoRanker chose and why: the records behind `selection_`, and their sentences."""
+
+from collections.abc import Iterable
+
+from aucrank._core.labels import GROUP_NAMES
+from aucrank._core.records import record
+
+_NAMED_MEMBERS = 4
+
+
+@record("blend_member")
+class Member:
+    family: str
+    # Its share of the blend.
+    weight: float
+    # The held-out AUC of its best candidate. Being a best, it is a little optimistic.
+    auc: float | None
+
+
+@record("review")
+class ReviewedLabels:
+    """Labels that came from reviewing a list. Unless `declared`, `positives` counts those that may have."""
+
+    declared: bool
+    positives: int
+    negatives: int
+
+    def sentence(self) -> str:
+        if self.declared:
+            return (
+                f"{self.positives:,} positive and {self.negatives:,} negative labels came from a review, so they are "
+                "no random sample. They only adjust the model. The figures count those rows as unlabeled, and "
+                "describe the whole list with them still in it."
+            )
+        return (
+            f"The {self.negatives:,} negatives score too high to be a random sample, as after reviewing the top of a "
+            f"list. They count as unlabeled, and support no false discovery rate. {self.positives:,} positives that "
+            "such a review may have found count for less and are left out of the figures, which therefore describe "
+            "only the rest of the list. Declare which labels came from the review to get figures for all of it."
+        )
+
+
+@record("selection")
+class Selection:
+    """The families that were tried, the heaviest first, and the evidence that they were weighed on."""
+
+    members: tuple[Member, ...]
+    # 0 where too few distinct rows are labeled to hold any out.
+    n_folds: int
+    # The rows of P, N and U that were used, and that there are.
+    sampled: tuple[int, ...]
+    counts: tuple[int, ...]
+    skipped: tuple[str, ...] = ()
+    review: ReviewedLabels | None = None
+    # Whether known positives far outnumber unlabeled rows at the top, as a review with no negatives would leave them.
+    top_is_known: bool = False
+
+    def sentences(self) -> list[str]:
+        """For a summary."""
+        notes = [self._blend(), self._evidence(), sampling_note(self.sampled, self.counts)]
+        if self.skipped:
+            notes.append(f"The time budget left no room for: {', '.join(self.skipped)}.")
+        if self.review and self.review.declared:
+            notes.append(self.review.sentence())
+        if self.top_is_known:
+            notes.append(
+                "The top of the ranking holds few unlabeled rows beside the known positives. Either most positives "
+                "are known already, or some were found by reviewing a list. In that case the figures are too good: "
+                "declare which labels came from the review."
+            )
+        return [note for note in notes if note]
+
+    def warnings(self) -> list[str]:
+        """What `fit` also warns of."""
+        return [self.review.sentence()] if self.review and not self.review.declared else []
+
+    def _blend(self) -> str:
+        used = [member for member in self.members if member.weight > 0]
+        named = [f"{member.family} {member.weight:.0%}" for member in used[:_NAMED_MEMBERS]]
+        if rest := used[_NAMED_MEMBERS:]:
+            named.append(f"{len(rest)} more {sum(member.weight for member in rest):.0%}")
+        return f"The model blends {len(used)} of the {len(self.members)} families tried: {', '.join(named)}."
+
+    def _evidence(self) -> str:
+        if not self.n_folds:
+            return (
+                "The weights are defaults and the quality is unknown: judging needs at least 2 distinct rows in each "
+                "of two groups. Label more rows."
+            )
+        aucs = {member.family: member.auc for member in self.members if member.auc is not None}
+        best, worst = max(aucs, key=aucs.__getitem__), min(aucs, key=aucs.__getitem__)
+        others = f", against {aucs[worst]:.3f} for {worst}" if worst != best else ""
+        return (
+            f"Weights follow held-out AUC in {self.n_folds} folds ({aucs[best]:.3f} for {best}{others}), and stay "
+            "spread where the labels are too few to tell families apart."
+        )
+
+
+def sampling_note(sampled: Iterable[float], counts: Iterable[float]) -> str:
+    """Says how many rows of P, N and U were used. It is empty if all were."""
+    sizes = zip(sampled, counts, GROUP_NAMES, strict=True)
+    cut = [f"{used:,.0f} of the {count:,.0f} {name} rows" for used, count, name in sizes if used < count]
+    return f"Models were compared and judged on a uniform sample: {' and '.join(cut)}." if cut else ""

@@ -1,1 +1,0 @@
-"""Folds, regularization paths and blending."""

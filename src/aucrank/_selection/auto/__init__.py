@@ -1,1 +1,0 @@
-"""AutoRanker's search: families of models, cross-fitted and blended."""
