@@ -73,7 +73,7 @@ class ColumnSurvey:
     filled: int
     # By kind. Keys that no kind claims are under "other".
     evidence: dict[str, Evidence]
-    tally: Tally = field(default=Tally())
+    tally: Tally = field(default_factory=Tally)
 
     def merge(self, other: "ColumnSurvey") -> "ColumnSurvey":
         evidence = merge_by_name(self.evidence, other.evidence)

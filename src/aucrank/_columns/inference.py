@@ -72,7 +72,7 @@ def _fit(kind: type[Column], column: SurveyedColumn) -> Column | str:
 
 def _warn_of_near_misses(kind: type[Column], column: SurveyedColumn) -> None:
     """Values such as 12 kg lose their order, which costs little only if there are few distinct ones."""
-    keys = column.survey.tally.frame["key"].drop_nulls().head(1000)
+    keys = column.survey.tally.compacted.keys.drop_nulls().head(1000)
     if len(keys) <= 20 or is_named_like_identifier(column.name):
         return
     for meant, (pattern, spelling) in ((name, other.near_miss) for name, other in KINDS.items() if other.near_miss):

@@ -105,8 +105,22 @@ class Quantity(Column):
             )
         if values.low == values.high and values.total == column.rows:
             return "it is constant"
-        scaling, profile = _scaling_and_profile(values)
-        return cls(name, kind, style, settled, *scaling, (), column.rows - values.total, *profile)
+        return cls._scaled(column, style, settled, values)
+
+    @classmethod
+    def _scaled(cls, column: SurveyedColumn, style: str, settled: bool, histogram: ValueHistogram) -> Self:
+        values, counts = histogram.bins()
+        typical = float(_quantile(values, counts, 0.5))
+        low, high = _clipping_bounds(values, counts, typical)
+        clipped = values.clip(low, high)
+        center = float(np.average(clipped, weights=counts))
+        deviation = float(np.sqrt(np.average((clipped - center) ** 2, weights=counts)))
+        # The floor keeps the few nonzero values of a mostly constant column from becoming outliers.
+        scale = max(deviation, float(np.abs(clipped - center).max()) / 12) or 1.0
+        cuts = np.unique([low, *_quantile(values, counts, np.linspace(0.1, 0.9, 9)), np.nextafter(high, np.inf)])
+        shares = np.concatenate([[0], np.cumsum(counts)])[np.searchsorted(values, cuts)] / counts.sum()
+        below, missing = np.rint(shares * histogram.total).astype(np.int64), column.rows - histogram.total
+        return cls(column.name, cls.kind, style, settled, typical, low, high, center, scale, (), missing, cuts, below)
 
     @property
     def width(self) -> int:
@@ -202,23 +216,6 @@ class Quantity(Column):
             none, (missing,) = terms.indicators(1, INDICATOR)
             parts.append(f"CASE WHEN {value} IS NULL THEN {literal(missing)} ELSE {literal(none)} END")
         return parts
-
-
-def _scaling_and_profile(
-    histogram: ValueHistogram,
-) -> tuple[tuple[float, float, float, float, float], tuple[Floats, Ints]]:
-    """The fields from `typical` to `scale`, and `cuts` and `below`."""
-    values, counts = histogram.bins()
-    typical = float(_quantile(values, counts, 0.5))
-    low, high = _clipping_bounds(values, counts, typical)
-    clipped = values.clip(low, high)
-    center = float(np.average(clipped, weights=counts))
-    deviation = float(np.sqrt(np.average((clipped - center) ** 2, weights=counts)))
-    # The floor keeps the few nonzero values of a mostly constant column from becoming outliers.
-    scale = max(deviation, float(np.abs(clipped - center).max()) / 12) or 1.0
-    cuts = np.unique([low, *_quantile(values, counts, np.linspace(0.1, 0.9, 9)), np.nextafter(high, np.inf)])
-    shares = np.concatenate([[0], np.cumsum(counts)])[np.searchsorted(values, cuts)] / counts.sum()
-    return (typical, low, high, center, scale), (cuts, np.rint(shares * histogram.total).astype(np.int64))
 
 
 def _clipping_bounds(values: Floats, counts: Ints, typical: float) -> tuple[float, float]:

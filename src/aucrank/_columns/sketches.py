@@ -126,50 +126,46 @@ def _run_starts(bits: Hashes, dropped: int) -> Ints:
 class Tally:
     """Exact counts of keys: of all of them or, past MOST_LEVELS, of those with the smallest hashes."""
 
-    # Rows of (hash, key, count). Until the first merge a key may repeat, since a merge can discard most rows unseen.
-    entries: pl.DataFrame = field(
-        default_factory=lambda: pl.DataFrame(schema={"hash": pl.UInt64, "key": pl.String, "count": pl.Int64})
-    )
+    # Until they are compacted, keys may repeat, which lets a merge discard most of them unsorted.
+    keys: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    # The hash only picks the sample, and is never stored in a model.
+    hashes: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
+    counts: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+
     # No key with a larger hash can be among the smallest.
     bound: int = 2**64 - 1
 
-    @staticmethod
-    def of(keys: pl.Series, counts: Ints) -> "Tally":
-        # The hash only picks the sample, and is never stored in a model.
-        return Tally(pl.DataFrame({"hash": keys.hash(), "key": keys, "count": counts}))
-
     @cached_property
-    def frame(self) -> pl.DataFrame:
-        """One row for each key, by rising hash."""
-        hashes = self.entries["hash"].to_numpy()
-        order = hashes.argsort()
-        starts = _run_starts(hashes[order], 0)
-        counts = np.add.reduceat(self.entries["count"].to_numpy()[order], starts)[: MOST_LEVELS + 1]
+    def compacted(self) -> "Tally":
+        """Each key once, by rising hash. One key more than MOST_LEVELS shows that the tally is only a sample."""
+        rows = np.flatnonzero(self.hashes <= self.bound)
+        order = rows[self.hashes[rows].argsort()]
+        starts = _run_starts(self.hashes[order], 0)
         firsts = order[starts[: MOST_LEVELS + 1]]
-        keys = self.entries["key"].gather(firsts)
-        keys = keys.set(keys.str.len_chars() > LONGEST_LEVEL, None)
-        return pl.DataFrame({"hash": hashes[firsts], "key": keys, "count": counts})
+        counts = np.add.reduceat(self.counts[order], starts)[: len(firsts)]
+        # A string that was picked from a block keeps all of it in memory. Appending nothing makes a copy.
+        keys, hashes = self.keys.gather(firsts) + "", self.hashes[firsts]
+        if (too_long := keys.str.len_chars() > LONGEST_LEVEL).any():
+            keys = keys.set(too_long, None)
+        return Tally(keys, hashes, counts, int(hashes[-1]) if len(keys) > MOST_LEVELS else self.bound)
 
     def merge(self, other: "Tally") -> "Tally":
-        if self.entries.is_empty() and other.entries.is_empty():
+        if not len(self.counts) and not len(other.counts):
             return self
-        bound = min(self.bound, other.bound)
-        sides = [side.entries.filter(side.entries["hash"].to_numpy() <= bound) for side in (self, other)]
-        entries = Tally(pl.concat(sides)).frame
-        # A string that was picked from a block keeps all of it in memory. Appending nothing makes a copy.
-        entries = entries.replace_column(1, entries["key"] + "")
-        return Tally(entries, entries["hash"][-1] if entries.height > MOST_LEVELS else bound)
+        hashes, counts = np.concatenate([self.hashes, other.hashes]), np.concatenate([self.counts, other.counts])
+        return Tally(pl.concat([self.keys, other.keys]), hashes, counts, min(self.bound, other.bound)).compacted
 
     @property
     def complete(self) -> bool:
-        return self.frame.height <= MOST_LEVELS and not self.frame["key"].has_nulls()
+        return len(self.compacted.keys) <= MOST_LEVELS and not self.compacted.keys.has_nulls()
 
     def commonest(self) -> tuple[tuple[str, ...], tuple[int, ...]]:
         """The keys and their counts, by falling count and then alphabetically."""
-        pairs = sorted((-count, key) for _, key, count in self.frame.rows() if key is not None)
+        entries = zip(self.compacted.keys, self.compacted.counts.tolist(), strict=True)
+        pairs = sorted((-count, key) for key, count in entries if key is not None)
         return tuple(key for _, key in pairs), tuple(-count for count, _ in pairs)
 
     def share_seen_at_most(self, times: int) -> float:
         """The share of rows whose key occurs at most so many times."""
-        counts = self.frame["count"].to_numpy()
+        counts = self.compacted.counts
         return float(counts[counts <= times].sum() / max(counts.sum(), 1))

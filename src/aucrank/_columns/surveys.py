@@ -1,6 +1,7 @@
 """The first pass over a table: what each column's cells could be, counted block by block."""
 
-from collections import defaultdict
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from aucrank._columns.kinds import KINDS
 from aucrank._columns.sketches import Tally, ValueHistogram
 from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._core.sampling import spread_evenly
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Bools, Floats, Ints
 from aucrank._io.table import Block
 
 QUANTILE_ROWS = 500_000
@@ -72,23 +73,27 @@ def _candidates(forced: str | None) -> list[type[Column]]:
 
 def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: Ints | None) -> Iterator[ColumnSurvey]:
     """The survey of each of the columns that lie end to end in `cells`."""
-    parsed, filled = _parse(cells, forced), cells.keys.is_not_null().to_numpy()
+    parsed, filled, hashes = _parse(cells, forced), cells.keys.is_not_null().to_numpy(), cells.keys.hash().to_numpy()
     for positions in np.split(cells.positions, columns):
         counts = np.bincount(positions, minlength=len(filled))
         present = (counts > 0) & filled
-        own = np.flatnonzero(present)
-        keys, counts = cells.keys.filter(present), counts[own]
-        evidence: defaultdict[str, Evidence] = defaultdict(Evidence)
-        for kind, by_kind in parsed.items():
-            for trait, holds in by_kind.traits.items():
-                if (holds := holds[own]).any():
-                    evidence[kind].counts[trait] = int(counts @ holds)
-                    if trait in ("claimed", "ambiguous"):
-                        evidence[kind].examples[trait] = _first_alphabetically(keys.filter(holds))
-                    if trait == "claimed" and kind in KINDS:
-                        evidence[kind].sums.update(KINDS[kind].sums(keys.filter(holds), counts[holds]))
-                        evidence[kind].histograms.update(_histograms(by_kind.readings, positions, sample))
-        yield ColumnSurvey(int(counts.sum()), dict(evidence), Tally.of(keys, counts))
+        own = slice(None) if present.all() else np.flatnonzero(present)
+        tally, evidence = Tally(cells.keys.filter(present), hashes[own], counts[own]), {}
+        for name, by_kind in parsed.items():
+            traits = {trait: holds[own] for trait, holds in by_kind.traits.items()}
+            evidence[name] = found = _evidence(traits, tally)
+            if found.counts["claimed"] and name in KINDS:
+                claimed = traits["claimed"]
+                found.sums.update(KINDS[name].sums(tally.keys.filter(claimed), tally.counts[claimed]))
+                found.histograms.update(_histograms(by_kind.readings, positions, sample))
+        yield ColumnSurvey(int(tally.counts.sum()), evidence, tally)
+
+
+def _evidence(traits: dict[str, Bools], tally: Tally) -> Evidence:
+    counts = Counter({trait: int(tally.counts @ holds) for trait, holds in traits.items() if holds.any()})
+    shown = (trait for trait in ("claimed", "ambiguous") if counts[trait])
+    examples = {trait: _first_alphabetically(tally.keys.filter(traits[trait])) for trait in shown}
+    return Evidence(counts, examples=examples)
 
 
 def _parse(cells: DistinctKeys, forced: str | None) -> dict[str, ParsedKeys]:
@@ -116,6 +121,8 @@ def _histograms(readings: dict[str, Floats], positions: Ints, sample: Ints | Non
 
 
 def _first_alphabetically(keys: pl.Series) -> list[str]:
+    if len(keys) <= 1000:  # Too few to repay five calls into polars.
+        return heapq.nsmallest(EXAMPLES, set(keys.to_list()))
     found = [str(keys.min())]
     while len(found) < EXAMPLES and len(keys := keys.filter(keys > found[-1])):
         found.append(str(keys.min()))

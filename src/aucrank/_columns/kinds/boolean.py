@@ -36,7 +36,7 @@ class Boolean(Quantity):
         if sum(cls._count(survey)) < survey.filled:
             return False
         # With more than one pair of letters, as in Y, N and F, they are codes.
-        keys = set(survey.tally.frame["key"])
+        keys = set(survey.tally.compacted.keys)
         return len(keys & set("ty1")) <= 1 and len(keys & set("fn0")) <= 1
 
     @classmethod
@@ -53,9 +53,9 @@ class Boolean(Quantity):
         false, true = cls._count(column.survey)
         if column.rows in (false, true):
             return "it is constant"
-        scaling = float(true > false), 0.0, 1.0, 0.0, 1 / INDICATOR
+        typical, scale = float(true > false), 1 / INDICATOR
         cuts, below = np.array([0, 1, np.nextafter(1, 2)]), np.array([0, false, false + true])
-        return cls(column.name, cls.kind, "", True, *scaling, (), column.missing, cuts, below)
+        return cls(column.name, cls.kind, "", True, typical, 0.0, 1.0, 0.0, scale, (), column.missing, cuts, below)
 
     def read(self, series: pl.Series) -> Cells:
         if not is_numeric(series) and series.dtype != pl.Boolean:

@@ -51,7 +51,7 @@ class Category(Column):
     @classmethod
     def fit(cls, column: SurveyedColumn) -> Self | str:
         tally = column.survey.tally
-        if tally.frame.height == 1 and not column.missing:
+        if len(tally.compacted.keys) == 1 and not column.missing:
             return "it is constant"
         levels, counts = tally.commonest()
         if not tally.complete:

@@ -54,7 +54,7 @@ class FreeText(Column):
     def accepts(cls, survey: ColumnSurvey) -> bool:
         if survey.of(cls.kind).counts["claimed"] < survey.filled / 2:
             return False
-        return survey.tally.frame.height > 200 or survey.tally.share_seen_at_most(2) > 0.5
+        return len(survey.tally.compacted.keys) > 200 or survey.tally.share_seen_at_most(2) > 0.5
 
     @classmethod
     def fit(cls, column: SurveyedColumn) -> Self | str:

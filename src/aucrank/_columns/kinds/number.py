@@ -44,7 +44,7 @@ class Number(Quantity):
         # Only `is_identifier` needs the keys of native numbers, and they are slow to make.
         if survey and survey.of(cls.kind).values().checksum and is_named_like_identifier(series.name):
             keys = keys_of(series).drop_nulls()
-            return replace(survey, tally=Tally.of(keys, np.ones(len(keys), np.int64)))
+            return replace(survey, tally=Tally(keys, keys.hash().to_numpy(), np.ones(len(keys), np.int64)))
         return survey
 
     @classmethod
