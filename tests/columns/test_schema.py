@@ -13,6 +13,7 @@ from aucrank._columns import (
     find_leaks,
     importances,
     infer_schema,
+    number_parsing,
     reasons,
     survey,
     surveys,
@@ -247,3 +248,34 @@ def test_a_rare_flag_that_became_common_is_drift():
     schema = infer({"x": np.arange(500) < 10}).schema
     (warning,) = transform_checked(schema, block({"x": np.arange(100) < 90}))[1].warnings(schema)
     assert "true in 90% of its values, against 2%" in warning
+
+
+def test_columns_that_are_parsed_together_are_read_as_each_is_alone():
+    rng, n = np.random.default_rng(0), 90
+    spellings = {
+        "point": ["1.5", "1,234", "7", None],
+        "comma": ["1,5", "1,234", "7", "NA"],
+        "dmy": ["13/02/2020", "01/02/2020"],
+        "mdy": ["02/13/2020", "01/02/2020"],
+        "flag": ["1", "0", ""],
+        "level": ["7", "1.5", "Gold", "gold "],
+    }
+    frame = pl.DataFrame(
+        {name: [cells[i] for i in rng.integers(len(cells), size=n)] for name, cells in spellings.items()}
+    )
+    alone = [infer(frame[[name]]).schema.transform(block(frame)) for name in spellings]
+    np.testing.assert_array_equal(infer(frame).schema.transform(block(frame)), np.hstack(alone))
+
+
+def test_a_wide_table_takes_few_parses(monkeypatch):
+    calls, parse = [], number_parsing.parse_numbers
+    monkeypatch.setattr(number_parsing, "parse_numbers", lambda *arguments: calls.append(1) or parse(*arguments))
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(30, 400))).cast(pl.String)
+    assert infer(frame).schema.transform(block(frame)).shape == (30, 400)
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("cells", [["0.00", "1.00"], ["0%", "100%"], ["$0", "$1"]])
+def test_zeros_and_ones_in_other_spellings_are_numbers(cells):
+    X = infer({"x": cells * 5}).schema.transform(block({"x": cells}))
+    assert X.tolist() == [[-1], [1]]
