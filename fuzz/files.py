@@ -99,7 +99,7 @@ def check_arff(data, folder):
 def check_ids(data, folder):
     """The bytes as a list, and then as IDs that a table holds and a list names: none is lost, and none is gained."""
     ids = list(dict.fromkeys(cell for cell in _cells(data) if re.search(r"[^\s\u200b,;]", cell)))
-    ids = [value for value in ids if "".join(value.split()).casefold() != "id"]
+    ids = [value for value in ids if "".join(value.split()).casefold().strip(",;|") != "id"]  # A heading.
     table, path = open_table(pl.DataFrame({"id": [*ids, "another one"], "x": 1})), folder / "list.txt"
     path.write_bytes(data)
     with suppress(InputError):

@@ -13,7 +13,7 @@ from aucrank._core.labels import N, P
 from aucrank._io.reading.names import find_column, listed
 from aucrank._io.table import Table
 from aucrank._matching.counting import PartMap, count_keys
-from aucrank._matching.labeling import LabelLookup, label_text, loose, loosest
+from aucrank._matching.labeling import LabelLookup, label_text, number_key, text_key
 from aucrank._matching.lists import IdList, read_list
 from aucrank._matching.overlap import label_by_cells
 
@@ -47,7 +47,7 @@ def label_by_ids(
 
 
 def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: PartMap) -> LabelLookup:
-    keys = loosest(pl.Series([value for given in lists.values() for value in given.ids], dtype=pl.String)).unique()
+    keys = number_key(pl.Series([value for given in lists.values() for value in given.ids], dtype=pl.String)).unique()
     sizes, found = count_keys(table, [column], partial(_count_similar_ids, keys), map_parts)
     warnings, extra, meanings = [], [], dict[str, int]()
     if blank := found.pop("", 0):
@@ -60,7 +60,7 @@ def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: Part
         matched = _match(given.ids, found, given.flag)
         _refuse_conflicts([value for value in matched.values() if meanings.setdefault(value, group) != group])
         unknown = [value for value in given.ids if value not in matched]
-        outside[group] = set(loose(pl.Series(unknown, dtype=pl.String)))
+        outside[group] = set(text_key(pl.Series(unknown, dtype=pl.String)))
         warnings += _match_warnings(given.flag, matched, found)
         if given.rows is not None:
             extra += given.extra_parts(group, partial(_ids_in, column), matched)
@@ -84,14 +84,14 @@ def _count_similar_ids(keys: pl.Series, frame: pl.DataFrame) -> Counter[str]:
     if cells.dtype.is_integer():
         similar = cells.is_in(keys.cast(cells.dtype, strict=False).drop_nulls().implode())
     else:
-        similar = loosest(label_text(cells)).is_in(keys.implode())
+        similar = number_key(label_text(cells)).is_in(keys.implode())
     return Counter(label_text(cells.filter(similar)).to_list()) + Counter({"": cells.null_count()})
 
 
 def _match(ids: Sequence[str], found: Counter[str], flag: str) -> dict[str, str]:
     """The table's spelling of each listed ID, by the strictest rule that finds one."""
     matched = {value: value for value in ids if value in found}
-    for rule in (loose, loosest):
+    for rule in (text_key, number_key):
         spellings: dict[str, list[str]] = {}
         for key, spelling in zip(rule(pl.Series(list(found), dtype=pl.String)), found, strict=True):
             spellings.setdefault(key, []).append(spelling)
@@ -108,7 +108,7 @@ def _match(ids: Sequence[str], found: Counter[str], flag: str) -> dict[str, str]
 
 def _match_warnings(flag: str, matched: dict[str, str], found: Counter[str]) -> Iterator[str]:
     given, spelled = (pl.Series(list(side), dtype=pl.String) for side in (matched, matched.values()))
-    if numeric := given.filter(loose(given) != loose(spelled)).to_list():
+    if numeric := given.filter(text_key(given) != text_key(spelled)).to_list():
         yield (
             f"{len(numeric):,} IDs of {flag} match only as numbers, such as {numeric[0]!r} for "
             f"{matched[numeric[0]]!r}. A spreadsheet may have changed them."

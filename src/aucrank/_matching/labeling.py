@@ -75,15 +75,15 @@ def label_text(cells: pl.Series) -> pl.Series:
     return cells.bin.encode("hex") if cells.dtype == pl.Binary else cells.cast(pl.String)
 
 
-def loose(ids: pl.Series) -> pl.Series:
+def text_key(ids: pl.Series) -> pl.Series:
     """IDs without spaces, letter case and a word processor's punctuation."""
     ids = ids.str.normalize("NFC").str.replace_many(list(RESPELLED), list(RESPELLED.values()))
     return ids.str.replace_all(r"[\s\u200b\ufeff]", "").str.to_lowercase()
 
 
-def loosest(ids: pl.Series) -> pl.Series:
-    """Also without what a spreadsheet does to a number: leading zeros lost, ".0" gained."""
-    return loose(ids).str.replace(r"^0*([0-9]+?)(\.0+)?$", "${1}")
+def number_key(ids: pl.Series) -> pl.Series:
+    """The `text_key` without leading zeros or a final ".0", which spreadsheets drop from numbers or add to them."""
+    return text_key(ids).str.replace(r"^0*([0-9]+?)(\.0+)?$", "${1}")
 
 
 def label_by_column(
@@ -100,7 +100,7 @@ def label_by_column(
         raise InputError("No labels were given. Pass --label COLUMN --positive VALUE, or --id COLUMN --positives FILE.")
     sizes, found = count_keys(table, [name], _count_values, map_parts)
     _require_few(name, found)
-    keys = {_key(value) for value in found} - {""}
+    keys = {_label_key(value) for value in found} - {""}
     holds = f"Column {name!r} of {table.name} holds {_shown(found)}."
     declared = _declared((positive, negative, unlabeled))
     if P not in declared.values():
@@ -109,11 +109,11 @@ def label_by_column(
         declared = {key: P if key == "1" else N for key in keys} | declared
     if absent := [key for key, group in declared.items() if group == P and key not in keys]:
         raise InputError(f"--positive {listed(absent)} matches no row. {holds}")
-    if strays := [value for value in found if _key(value) and _key(value) not in declared]:
+    if strays := [value for value in found if _label_key(value) and _label_key(value) not in declared]:
         raise InputError(
             f"{holds} No flag accounts for {listed(strays)}. Add each value to --positive, --negative or --unlabeled."
         )
-    meanings = {value: declared.get(_key(value), U) for value in found}
+    meanings = {value: declared.get(_label_key(value), U) for value in found}
     unused = [key for key, group in declared.items() if group == N and key not in keys]
     warnings = (f"--negative {listed(unused)} matches no row.",) if unused else ()
     return LabelLookup(name, meanings, found, sizes, warnings=warnings)
@@ -139,7 +139,7 @@ def _declared(values_by_group: Sequence[Any]) -> dict[str, int]:
     declared: dict[str, int] = {}
     for group, values in zip(GROUPS, values_by_group, strict=True):
         for value in values if isinstance(values, list | tuple | set | np.ndarray) else [values]:
-            if value is not None and declared.setdefault(key := _key(str(value)), group) != group:
+            if value is not None and declared.setdefault(key := _label_key(str(value)), group) != group:
                 raise InputError(
                     f"{value!r} is given to both --{GROUP_NAMES[declared[key]]} and --{GROUP_NAMES[group]}. "
                     "Give each value one meaning."
@@ -147,7 +147,7 @@ def _declared(values_by_group: Sequence[Any]) -> dict[str, int]:
     return declared
 
 
-def _key(value: str) -> str:
+def _label_key(value: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", value).split()).casefold().replace("−", "-")
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 

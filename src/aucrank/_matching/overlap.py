@@ -9,7 +9,7 @@ import polars as pl
 from aucrank._core.labels import N, P
 from aucrank._io.table import Table
 from aucrank._matching.counting import PartMap, count_keys
-from aucrank._matching.labeling import LabelLookup, label_text, loosest
+from aucrank._matching.labeling import LabelLookup, label_text, number_key
 from aucrank._matching.lists import IdList
 
 # Equal cells may be chance. They mean the same row only if this share of a list is found in the table.
@@ -70,6 +70,6 @@ def _count_wanted(keys: RowKeys, wanted: frozenset[str], frame: pl.DataFrame) ->
 
 def _spelled(cells: pl.Series) -> pl.Series:
     """One spelling for a cell in any format: 1.50 is 1.5."""
-    text = loosest(label_text(cells)).fill_null("")
+    text = number_key(label_text(cells)).fill_null("")
     number = text.cast(pl.Float64, strict=False)
     return number.cast(pl.String).zip_with(number.is_not_null(), text)

@@ -41,7 +41,7 @@ def open_delimited(file: TextFile, options: ReadOptions) -> Table:
     if options.quote is None and dialect.quote != '"':
         how = f"took {dialect.quote} as the quote" if dialect.quote else "read quotes as ordinary characters"
         guesses.append(f"{how} (--quote overrides this)")
-    parts = tuple(DelimitedPart(span, dialect, layout) for span in _spans(file, dialect))
+    parts = tuple(DelimitedPart(piece, dialect, layout) for piece in _pieces(file, dialect))
     return Table(file.name, layout.names, parts, tuple(guesses))
 
 
@@ -131,13 +131,18 @@ def _read_csv(records: list[str], dialect: Dialect, width: int) -> tuple[pl.Data
         return "skip"
 
     # pyarrow drops a leading byte-order mark, so it gets one that is not part of a cell.
-    data = "\n".join(records).encode("utf-8-sig")
+    data = "\n".join([*records, ""]).encode("utf-8-sig")
     types = dict.fromkeys(map(str, range(width)), pyarrow.string())
     table = csv.read_csv(
         pyarrow.py_buffer(data),
-        # One block, so quoted line breaks are safe, and one thread, or a ragged row comes without its number.
+        # With threads, a ragged row would come without its number.
         csv.ReadOptions(column_names=list(types), block_size=len(data) + 1, use_threads=False),
-        csv.ParseOptions(delimiter=dialect.separator, quote_char=dialect.quote or False, invalid_row_handler=note),
+        csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            newlines_in_values=True,
+            invalid_row_handler=note,
+        ),
         csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     )
     return pl.DataFrame(table), ragged
@@ -168,7 +173,7 @@ def _count_empty_rows(text: str, dialect: Dialect) -> int:
 
 
 def _tail_and_empty_rows(file: TextFile, dialect: Dialect) -> tuple[list[Row], int]:
-    """The last rows, as far as they can be told line by line, and the number of empty rows. No cell is parsed."""
+    """The last rows, as far as they can be told line by line, and the number of empty rows."""
     last, empty = list[tuple[int, str]](), 0
     for first, text in file.chunks():
         lines = text.rsplit("\n", TAIL_ROWS + 1)[-TAIL_ROWS - 1 : -1]
@@ -183,8 +188,8 @@ def _tail_and_empty_rows(file: TextFile, dialect: Dialect) -> tuple[list[Row], i
     return tail.rows if tail.well_quoted else [], empty
 
 
-def _spans(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:
-    """Cut a large plain file at line ends outside quotes."""
+def _pieces(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:
+    """Cut a large unpacked file at line ends outside quotes, so that workers can share it."""
     size = file.path.stat().st_size
     if size > PART_BYTES and file.encoding in ("utf-8", "cp1252"):
         with file.path.open("rb") as stream:

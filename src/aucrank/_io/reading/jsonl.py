@@ -1,6 +1,7 @@
 """JSON Lines, or one JSON array of objects.
 
-Numbers stay as written, so no ID is rounded and no type depends on the rows nearby.
+The standard library parses it, so numbers stay as written and faults get their line. pyarrow refuses long integers
+and mixed types, and polars respells numbers, passes over a repeated key and names no line.
 """
 
 import json
@@ -22,7 +23,7 @@ Record = dict[str, str | None]
 _BLOCK_CELLS = 2**19
 _BLOCK_CHARACTERS = 2**23
 _SPACE = re.compile(r"\s*")
-# For each place in the file, the place to which each character leads. "{" stands for a whole object.
+# A state machine for what lies between objects: the next state, by state and character. "{" stands for an object.
 _GRAMMAR = {
     "start": {"{": "lines", "[": "opened"},
     "lines": {"{": "lines"},
@@ -62,7 +63,7 @@ class JsonPart:
 
 def _records(file: TextFile) -> Iterator[tuple[int, int, Record]]:
     """Each object's first line, its length and its cells."""
-    place, text, line = "start", "", 1
+    state, text, line = "start", "", 1
     for _, chunk in file.chunks():
         text, end = text + chunk, 0
         while True:
@@ -70,7 +71,7 @@ def _records(file: TextFile) -> Iterator[tuple[int, int, Record]]:
             line += text.count("\n", end, start)
             if start == len(text):
                 break
-            if text[start] not in _GRAMMAR[place]:
+            if text[start] not in _GRAMMAR[state]:
                 raise _malformed(file.at(line), f"unexpected {text[start]!r}")
             end = start + 1
             if text[start] == "{":
@@ -79,10 +80,10 @@ def _records(file: TextFile) -> Iterator[tuple[int, int, Record]]:
                 end = found[1]
                 yield line, end - start, found[0]
                 line += text.count("\n", start, end)
-            place = _GRAMMAR[place][text[start]]
+            state = _GRAMMAR[state][text[start]]
         text = text[start:]
         limits.LINE_LENGTH.check(len(text), file.at(line))
-    if text or place in ("opened", "item"):
+    if text or state in ("opened", "item"):
         raise _malformed(file.at(line), "the file ends too early")
 
 

@@ -71,9 +71,9 @@ def _check(file: TextFile, entries: pl.DataFrame) -> None:
     index = pl.col("index")
     for line, found in entries.filter(index > limits.LIBSVM_INDEX.most).select("line", "index").head(1).rows():
         limits.LIBSVM_INDEX.check(found, file.at(line))
-    first = (pl.col("row").cast(pl.Int64) * (limits.LIBSVM_INDEX.most + 1) + index).is_first_distinct()
-    sound = ((index >= 0) & pl.col("value").is_finite() & first).fill_null(False)
-    for line, token in entries.filter(~sound).select("line", "token").head(1).rows():
+    unrepeated = (pl.col("row").cast(pl.Int64) * (limits.LIBSVM_INDEX.most + 1) + index).is_first_distinct()
+    valid = ((index >= 0) & pl.col("value").is_finite() & unrepeated).fill_null(False)
+    for line, token in entries.filter(~valid).select("line", "token").head(1).rows():
         raise InputError(
             f"{file.at(line)} holds {token[:60]!r}. Write each feature once, as INDEX:VALUE with a finite number."
         )

@@ -1,4 +1,4 @@
-"""From what a user names (a file, folder, glob, pipe or data frame) to one table."""
+"""Opening what a user names (a file, folder, glob, pipe or data frame) as one table."""
 
 import atexit
 import glob

@@ -21,10 +21,10 @@ from aucrank._io.table import Table
 
 _FILLED_CELL = r'[<:]c [^>]*r="[A-Z]{1,7}[0-9]{1,10}"[^>/]*>'
 _NOTES = re.compile("read ?me|notes?|info|about|legend|instructions|metadata|cover", re.IGNORECASE)
-# The day on which a time without a date arrives.
+# The date that fastexcel gives to a time without one.
 _TIME_ONLY = date(1899, 12, 31)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError, fastexcel.FastExcelError)
-# Without a handler, its remark on every empty column would be printed.
+# Without a handler, fastexcel's remark on every empty column would be printed.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
@@ -45,10 +45,10 @@ def _check_size(path: Path, name: str) -> None:
         for member in archive.namelist():
             if "sheet" in member.lower():
                 with archive.open(member) as stream:
-                    limits.XLSX_CELLS.check(_span(stream), name)
+                    limits.XLSX_CELLS.check(_used_cells(stream), name)
 
 
-def _span(sheet: IO[bytes]) -> int:
+def _used_cells(sheet: IO[bytes]) -> int:
     """How many cells lie between A1 and the last filled row and column. All are loaded, whatever the sheet declares."""
     width = height = 0
     rest = b""
@@ -97,6 +97,7 @@ def _open_sheet(book: fastexcel.ExcelReader, name: str, options: ReadOptions) ->
     filled = text.select(pl.all().str.strip_chars().fill_null("") != "")
     if any(column.any() for column in filled.get_columns()[len(layout.names) :]):
         raise InputError(f"{name} has values to the right of its last heading. Give that column a heading.")
+    # fastexcel gives a column one type and blanks the cells that do not fit it, so the readings are compared.
     typed, numbers = (
         book.load_sheet(sheet, header_row=None, skip_rows=top, n_rows=end - top, schema_sample_rows=None, dtypes=kind)
         for kind in (None, "float")
