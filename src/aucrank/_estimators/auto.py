@@ -1,6 +1,7 @@
 """AutoRanker: a blend of model families, with an account of how good it is."""
 
 import time
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from aucrank._estimators.base import Ranker
 _SEARCH_SHARE = 0.6
 
 
+@dataclass(repr=False, eq=False)
 class AutoRanker(Ranker):
     """Cross-fits linear, additive, K-hyperplane, kernel, graph and tree models, and blends them by held-out AUC.
 
@@ -35,9 +37,9 @@ class AutoRanker(Ranker):
         selection_: What was chosen and why. Its `sentences()` say so in words.
     """
 
-    def __init__(self, *, time_budget: float | None = None, random_state: Any = 0) -> None:
-        self.random_state = random_state
-        self.time_budget = time_budget
+    _: KW_ONLY
+    time_budget: float | None = None
+    random_state: Any = 0
 
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, reviewed: ArrayLike | None = None

@@ -1,5 +1,6 @@
 """BoostedRanker: gradient-boosted trees on the pairwise squared hinge."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from aucrank._core.arguments import read_count, read_number
@@ -16,6 +17,7 @@ from aucrank._training.sample import prepare_sample
 _MOST_LEAVES = 131_072
 
 
+@dataclass(repr=False, eq=False)
 class BoostedRanker(Ranker):
     """LightGBM trees on the gradient of the P/N/U squared-hinge risk. A tree costs one sort, and no pair is listed.
 
@@ -34,20 +36,12 @@ class BoostedRanker(Ranker):
         n_estimators_: The number of boosting rounds used.
     """
 
-    def __init__(
-        self,
-        n_estimators: int | str = "cv",
-        *,
-        n_leaves: int | None = None,
-        learning_rate: float | None = None,
-        gamma: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.n_leaves = n_leaves
-        self.learning_rate = learning_rate
-        self.gamma = gamma
-        self.random_state = random_state
+    n_estimators: int | str = "cv"
+    _: KW_ONLY
+    n_leaves: int | None = None
+    learning_rate: float | None = None
+    gamma: Any = None
+    random_state: Any = 0
 
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
         n_trees = None if is_cv(self.n_estimators) else read_count("n_estimators", self.n_estimators, also=OR_CV)

@@ -1,6 +1,7 @@
 """AUC maximization with K hyperplanes, and its coder as a transformer."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ def _fit_coding(estimator: "KHyperplane | LocalCoder", source: Source, seed: int
     )
 
 
+@dataclass(repr=False, eq=False)
 class KHyperplane(LossRanker):
     """Blend K linear rankers by how near a row lies to each one's landmark: f(x) = Σ γ_k(x)·(w_k·x + c_k).
 
@@ -50,32 +52,18 @@ class KHyperplane(LossRanker):
         offsets_: Each hyperplane's c_k.
     """
 
-    def __init__(
-        self,
-        n_landmarks: int = DEFAULT_LANDMARKS,
-        *,
-        locality: float = DEFAULT_LOCALITY,
-        alpha: float | str = "cv",
-        loss: str = "squared_hinge",
-        gamma: float | str | Sequence[float] = 0.5,
-        standardize: bool = True,
-        solver: str = "line_search",
-        tol: float = 1e-6,
-        max_iter: int | None = None,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_landmarks = n_landmarks
-        self.locality = locality
-        self.alpha = alpha
-        self.loss = loss
-        self.gamma = gamma
-        self.standardize = standardize
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_folds = n_folds
-        self.random_state = random_state
+    n_landmarks: int = DEFAULT_LANDMARKS
+    _: KW_ONLY
+    locality: float = DEFAULT_LOCALITY
+    alpha: float | str = "cv"
+    loss: str = "squared_hinge"
+    gamma: float | str | Sequence[float] = 0.5
+    standardize: bool = True
+    solver: str = "line_search"
+    tol: float = 1e-6
+    max_iter: int | None = None
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _feature_maps(self, source: Source, recipe: Recipe) -> Iterable[FeatureMap]:
         return [_fit_coding(self, source, recipe.seed)]
@@ -88,6 +76,7 @@ class KHyperplane(LossRanker):
         self.coef_, self.offsets_ = coding.hyperplanes(fit.solution.coef)
 
 
+@dataclass(repr=False, eq=False)
 class LocalCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Write each row as a mix of k-means landmarks: locality-constrained linear coding.
 
@@ -103,18 +92,11 @@ class LocalCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         landmarks_: One row per landmark, in the units of the input.
     """
 
-    def __init__(
-        self,
-        n_landmarks: int = DEFAULT_LANDMARKS,
-        *,
-        locality: float = DEFAULT_LOCALITY,
-        standardize: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_landmarks = n_landmarks
-        self.locality = locality
-        self.standardize = standardize
-        self.random_state = random_state
+    n_landmarks: int = DEFAULT_LANDMARKS
+    _: KW_ONLY
+    locality: float = DEFAULT_LOCALITY
+    standardize: bool = True
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Place the landmarks. `y` is ignored."""

@@ -1,6 +1,7 @@
 """The kernel ranking SVM."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from aucrank._core.arguments import read_count, read_option
@@ -12,6 +13,7 @@ from aucrank._features.kernel import BANDWIDTHS, DEFAULT_KERNEL_LANDMARKS, Kerne
 from aucrank._training.recipe import Fit, Recipe
 
 
+@dataclass(repr=False, eq=False)
 class KernelRankSVM(LossRanker):
     """`RankSVM` in the space of a kernel: scores Kβ, with the penalty alpha·βᵀKβ.
 
@@ -28,34 +30,19 @@ class KernelRankSVM(LossRanker):
         bandwidth_: The bandwidth used, or None for the linear kernel.
     """
 
-    def __init__(
-        self,
-        n_landmarks: int | None = DEFAULT_KERNEL_LANDMARKS,
-        *,
-        kernel: str = "rbf",
-        bandwidth: float | str = "cv",
-        alpha: float | str = "cv",
-        loss: str = "squared_hinge",
-        gamma: float | str | Sequence[float] = 0.5,
-        standardize: bool = True,
-        solver: str = "line_search",
-        tol: float = 1e-7,
-        max_iter: int | None = None,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_landmarks = n_landmarks
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.alpha = alpha
-        self.loss = loss
-        self.gamma = gamma
-        self.standardize = standardize
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_folds = n_folds
-        self.random_state = random_state
+    n_landmarks: int | None = DEFAULT_KERNEL_LANDMARKS
+    _: KW_ONLY
+    kernel: str = "rbf"
+    bandwidth: float | str = "cv"
+    alpha: float | str = "cv"
+    loss: str = "squared_hinge"
+    gamma: float | str | Sequence[float] = 0.5
+    standardize: bool = True
+    solver: str = "line_search"
+    tol: float = 1e-7
+    max_iter: int | None = None
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _feature_maps(self, source: Source, recipe: Recipe) -> Iterable[FeatureMap]:
         count = None if self.n_landmarks is None else read_count("n_landmarks", self.n_landmarks)

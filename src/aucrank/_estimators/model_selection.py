@@ -1,6 +1,7 @@
 """Cross-validation that understands unlabeled rows, for use with scikit-learn."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from aucrank._validation.cross_fitting import Folds, RowScorer
 from aucrank._validation.folds import MAX_FOLDS, FoldPlan, plan_folds
 
 
+@dataclass(repr=False, eq=False)
 class PNUKFold(BaseCrossValidator):
     """Folds stratified over positive, negative and unlabeled rows, in which identical rows stay together.
 
@@ -34,9 +36,9 @@ class PNUKFold(BaseCrossValidator):
         random_state: Seeds the folds, which do not depend on the order of numeric rows.
     """
 
-    def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
-        self.n_splits = n_splits
-        self.random_state = random_state
+    n_splits: int = 5
+    _: KW_ONLY
+    random_state: Any = 0
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return read_count("n_splits", self.n_splits, least=2, most=MAX_FOLDS)

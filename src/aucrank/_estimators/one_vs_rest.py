@@ -1,5 +1,6 @@
 """Ranking for more than two classes."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from aucrank._evaluation.multiclass import read_classes
 _LEAST_SLOPE = 1e-3
 
 
+@dataclass(repr=False, eq=False)
 class OneVsRestRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """One ranker a class: its rows against the other classes' rows. Unlabeled rows stay unlabeled for every class.
 
@@ -43,8 +45,7 @@ class OneVsRestRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ['a', 'b', 'c']
     """
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
+    estimator: Any
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from `y`: a class a row, with NaN, None or blank text for unlabeled."""

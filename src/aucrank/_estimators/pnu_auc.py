@@ -1,7 +1,7 @@
 """PU-AUC and PNU-AUC (Sakai, Niu and Sugiyama): the squared pair loss, corrected by the share of positives in U."""
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from aucrank._core.errors import InputError
@@ -41,6 +41,7 @@ class CorrectedRisk:
         return [[term for term in terms if term.weight != 0]]
 
 
+@dataclass(repr=False, eq=False)
 class PUAUC(PairwiseRanker):
     """Rank from P and U, given the share θ of positives in U.
 
@@ -53,25 +54,18 @@ class PUAUC(PairwiseRanker):
         alpha, standardize, n_folds, random_state: As for `SAMULT`.
     """
 
-    def __init__(
-        self,
-        positive_share: float,
-        *,
-        alpha: float | str = "cv",
-        standardize: bool = True,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.positive_share = positive_share
-        self.alpha = alpha
-        self.standardize = standardize
-        self.n_folds = n_folds
-        self.random_state = random_state
+    positive_share: float
+    _: KW_ONLY
+    alpha: float | str = "cv"
+    standardize: bool = True
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _risks(self, seed: int) -> tuple[Risk, ...]:
         return (CorrectedRisk(1.0, _read_share(self.positive_share)),)
 
 
+@dataclass(repr=False, eq=False)
 class PNUAUC(PairwiseRanker):
     """Mix the supervised risk with `PUAUC`'s, or with its mirror image on U and N.
 
@@ -84,22 +78,13 @@ class PNUAUC(PairwiseRanker):
         eta_: The `eta` used. It plays no part where `y` holds two groups only.
     """
 
-    def __init__(
-        self,
-        positive_share: float,
-        *,
-        eta: float | str = "cv",
-        alpha: float | str = "cv",
-        standardize: bool = True,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.positive_share = positive_share
-        self.eta = eta
-        self.alpha = alpha
-        self.standardize = standardize
-        self.n_folds = n_folds
-        self.random_state = random_state
+    positive_share: float
+    _: KW_ONLY
+    eta: float | str = "cv"
+    alpha: float | str = "cv"
+    standardize: bool = True
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _risks(self, seed: int) -> tuple[Risk, ...]:
         share = _read_share(self.positive_share)

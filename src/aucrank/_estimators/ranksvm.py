@@ -1,11 +1,13 @@
 """The linear ranking SVM."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from aucrank._estimators.online import LossRanker
 
 
+@dataclass(repr=False, eq=False)
 class RankSVM(LossRanker):
     """Minimize the mean pair loss + alpha·‖w‖² without listing pairs: O(n log n + nd) a pass.
 
@@ -22,25 +24,13 @@ class RankSVM(LossRanker):
         random_state: Seeds the folds and the sampled pairs.
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float | str = "cv",
-        loss: str = "squared_hinge",
-        gamma: float | str | Sequence[float] = 0.5,
-        standardize: bool = True,
-        solver: str = "line_search",
-        tol: float = 1e-7,
-        max_iter: int | None = None,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.loss = loss
-        self.gamma = gamma
-        self.standardize = standardize
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.n_folds = n_folds
-        self.random_state = random_state
+    _: KW_ONLY
+    alpha: float | str = "cv"
+    loss: str = "squared_hinge"
+    gamma: float | str | Sequence[float] = 0.5
+    standardize: bool = True
+    solver: str = "line_search"
+    tol: float = 1e-7
+    max_iter: int | None = None
+    n_folds: int = 5
+    random_state: Any = 0

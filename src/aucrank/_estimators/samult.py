@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from aucrank._core.arguments import read_count, read_option
@@ -42,6 +43,7 @@ class _NamedFeatures(PairwiseRanker):
         return self.features == "kernel" and is_cv(self.alpha)
 
 
+@dataclass(repr=False, eq=False)
 class SAMULT(_NamedFeatures, OnlineRanker):
     """Rank by treating the unlabeled rows as both positive and negative.
 
@@ -65,26 +67,17 @@ class SAMULT(_NamedFeatures, OnlineRanker):
     1.0
     """
 
-    def __init__(
-        self,
-        *,
-        gamma: float | str | Sequence[float] = "cv",
-        alpha: float | str = "cv",
-        standardize: bool = True,
-        features: str = "linear",
-        n_landmarks: int | None = None,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.gamma = gamma
-        self.alpha = alpha
-        self.standardize = standardize
-        self.features = features
-        self.n_landmarks = n_landmarks
-        self.n_folds = n_folds
-        self.random_state = random_state
+    _: KW_ONLY
+    gamma: float | str | Sequence[float] = "cv"
+    alpha: float | str = "cv"
+    standardize: bool = True
+    features: str = "linear"
+    n_landmarks: int | None = None
+    n_folds: int = 5
+    random_state: Any = 0
 
 
+@dataclass(repr=False, eq=False)
 class SAMPURA(_NamedFeatures):
     """Average the models that come from dealing the unlabeled rows to the two classes at random.
 
@@ -97,24 +90,14 @@ class SAMPURA(_NamedFeatures):
         random_state: Seeds the splits too.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 20,
-        alpha: float | str = "cv",
-        standardize: bool = True,
-        features: str = "linear",
-        n_landmarks: int | None = None,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.alpha = alpha
-        self.standardize = standardize
-        self.features = features
-        self.n_landmarks = n_landmarks
-        self.n_folds = n_folds
-        self.random_state = random_state
+    _: KW_ONLY
+    n_estimators: int = 20
+    alpha: float | str = "cv"
+    standardize: bool = True
+    features: str = "linear"
+    n_landmarks: int | None = None
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _risks(self, seed: int) -> tuple[Risk, ...]:
         return (RandomHalves(read_count("n_estimators", self.n_estimators), seed),)

@@ -1,6 +1,7 @@
 """SSRankBoost (Amini, Truong and Goutte): RankBoost on labeled pairs, and on pairs that borrow their labels."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _DISCOUNTS = (0.3, 1.0, 0.0)
 _MOST_CELLS = 1 << 27
 
 
+@dataclass(repr=False, eq=False)
 class SSRankBoost(Ranker):
     """Boost threshold stumps on E(P,N) + discount·E(P',N'), where E is the mean of exp(F(n) − F(p)) over pairs.
 
@@ -45,22 +47,13 @@ class SSRankBoost(Ranker):
         loss_curve_: The loss before the first round, and after each.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        n_neighbors: int = 3,
-        discount: float | str = "cv",
-        standardize: bool = True,
-        n_folds: int = 5,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.n_neighbors = n_neighbors
-        self.discount = discount
-        self.standardize = standardize
-        self.n_folds = n_folds
-        self.random_state = random_state
+    _: KW_ONLY
+    n_estimators: int = 100
+    n_neighbors: int = 3
+    discount: float | str = "cv"
+    standardize: bool = True
+    n_folds: int = 5
+    random_state: Any = 0
 
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
         n_rounds = read_count("n_estimators", self.n_estimators)
