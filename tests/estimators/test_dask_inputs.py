@@ -160,3 +160,16 @@ def test_what_cannot_be_matched_to_rows_or_columns_is_refused(restless):
     for rows in (X[:4], da.from_array(X[:4], 2)):
         with pytest.raises(InputError, match="masked"):
             clone(MODEL).fit(rows, masked)
+
+
+def test_reviewed_rows_and_positions_travel_with_their_partitions():
+    rows, y = make_pnu(30, 20, 200, gap=2)
+    reviewed, model = y == 0, AutoRanker(time_budget=1e-9)
+    expected = clone(model).fit(rows, y, reviewed=reviewed)
+    found = clone(model).fit(da.from_array(rows, (70, 4)), y, reviewed=reviewed)
+    assert found.selection_.review.negatives == 20
+    np.testing.assert_array_equal(found.out_of_fold_.rows, expected.out_of_fold_.rows)
+    assert_close(found.decision_function(rows), expected.decision_function(rows))
+    reviewed[200 + np.isnan(y[200:]).argmax()] = True
+    with pytest.raises(InputError, match=f"True at index {200 + np.isnan(y[200:]).argmax()}, but that row is unl"):
+        model.fit(da.from_array(rows, (70, 4)), y, reviewed=reviewed)

@@ -49,7 +49,7 @@ def rows(table, columns=None):
         *(CLEAN.replace(",", mark) for mark in ",;\t|"),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",,\n")),
         *(CLEAN.encode(name) for name in ("utf-8-sig", "cp1252", "utf-16", "utf-16-be")),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.rstrip(),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Sales report\nMay, 2024\n\n" + CLEAN,
