@@ -115,7 +115,7 @@ class Column(ABC):
         """The features in pieces, each a vector or a matrix. To save a copy, the first vector may be `out`."""
 
     def drift_flags(self, cells: Cells) -> Iterable[tuple[str, Bools]]:
-        """The rows to count, by cause."""
+        """The rows to count, by cause. For "unreadable" and "unseen", the first such cell is also kept, to quote."""
         return cells.flags.items()
 
     def misreadings(self, new: ColumnDrift, table_causes: set[str]) -> Iterable[str]:
