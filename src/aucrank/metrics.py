@@ -150,7 +150,7 @@ def delong_interval(
     """
     pair = _pair(against)
     groups, values, _ = read_pair(y, scores, None, pair)
-    return delong.delong_interval(*delong.components(groups, values, pair), level)
+    return delong.clipped_interval(*delong.components(groups, values, pair), level)
 
 
 def delong_test(

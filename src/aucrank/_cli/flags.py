@@ -110,7 +110,7 @@ class LearningFlags:
     Args:
         method: auto blends several models. samult is the fastest. additive and the linear ones export as SQL.
         ignore: A column not to learn from. Repeatable.
-        type: number, category, date or text, where the guess is wrong. Repeatable.
+        type: A column's kind, such as number, category, date or text, where the guess is wrong. Repeatable.
         seed: Seeds the folds and the samples.
         time_budget: Seconds for the search of --method auto.
     """

@@ -27,7 +27,7 @@ def components(groups: Ints, scores: Scores, pair: tuple[int, int]) -> tuple[Flo
     return placements(upper, lower), 1 - placements(lower, upper)
 
 
-def delong_interval(upper: Floats, lower: Floats, level: float) -> Estimate:
+def clipped_interval(upper: Floats, lower: Floats, level: float) -> Estimate:
     return _interval(upper, lower, level).mapped(lambda auc: min(max(auc, 0.0), 1.0))
 
 

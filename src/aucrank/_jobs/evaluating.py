@@ -39,7 +39,8 @@ class _Judged:
 
 def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: LabelOptions, target: CutTarget) -> Summary:
     model, table, id_column = open_for(model, given)
-    ignore = [name for name in table.columns if name not in (*model.schema.names, table.label_column)]
+    used = {*model.schema.names, table.label_column}
+    ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
     target.require(labeled.counts)
     work = partial(_judge_segment, model, sampling_rates(labeled.counts, _JUDGED_ROWS))

@@ -28,7 +28,7 @@ class SampledRows:
     def of(batch: Batch, rows: Ints, columns: Sequence[str] | None = None) -> "SampledRows":
         block = batch.block
         features = None if block.sparse is None else block.sparse[rows]
-        frame = pl.DataFrame([cells.gather(rows) for cells in pick(block.frame, columns)])
+        frame = pl.DataFrame() if columns == [] else pick(block.frame, columns)[rows]
         reviewed = np.zeros(len(rows), dtype=bool) if batch.reviewed is None else batch.reviewed[rows]
         return SampledRows(frame, features, batch.start + rows, batch.groups[rows], reviewed)
 
