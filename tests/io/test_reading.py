@@ -170,7 +170,7 @@ def test_parquet_parts(tmp_path, monkeypatch):
     pl.DataFrame({"*": range(100), "^a$": [[1, 2]] * 100}).write_parquet(tmp_path / "t[1].parquet")
     table = open_table(tmp_path / "t[1].parquet")
     assert len(table.parts) == 4
-    assert rows(table, ["^a$", "*"]) == [("[1, 2]", i) for i in range(100)]
+    assert rows(table, ["^a$", "*"]) == [([1, 2], i) for i in range(100)]
 
 
 def test_folders(saved, tmp_path):

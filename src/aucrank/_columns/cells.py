@@ -15,6 +15,7 @@ from aucrank._columns.number_parsing import are_plain
 from aucrank._core.errors import InputError
 from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints
+from aucrank._io.nested import is_vector, json_text
 from aucrank._io.spellings import MISSING, RESPELLED
 
 T = TypeVar("T")
@@ -97,6 +98,8 @@ def as_floats(series: pl.Series) -> Floats:
 
 
 def as_text(series: pl.Series) -> pl.Series:
+    if is_vector(series.dtype):
+        return json_text(series)
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object):
         raise InputError(
             f"Column {series.name!r} holds values of type {series.dtype}, which cannot be made into features. "

@@ -13,6 +13,7 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUP_NAMES, GROUPS, N, P, U
 from aucrank._core.types import Ints
+from aucrank._io.nested import json_text
 from aucrank._io.reading.names import find_column, listed
 from aucrank._io.spellings import RESPELLED
 from aucrank._io.table import Block, Part, Table
@@ -72,6 +73,8 @@ def label_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         whole = cells.cast(pl.Int64, strict=False)
         return whole.cast(pl.String).zip_with((whole == cells).fill_null(False), cells.fill_nan(None).cast(pl.String))
+    if cells.dtype.is_nested():
+        return json_text(cells)
     return cells.bin.encode("hex") if cells.dtype == pl.Binary else cells.cast(pl.String)
 
 

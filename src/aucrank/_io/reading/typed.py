@@ -1,6 +1,5 @@
 """Parquet files and data frames, whose columns carry their own types."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,9 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._io import limits
 from aucrank._io.batching import batched_by_size
+from aucrank._io.nested import is_vector, json_text
 from aucrank._io.reading.names import pick, unique_names
+from aucrank._io.reading.pandas_columns import from_pandas
 from aucrank._io.table import Block, Table, locator
 
 BLOCK_CELLS = 2**22
@@ -76,48 +77,21 @@ def open_frame(frame: Any) -> Table:
         names = [str(column) for column in frame.columns]
         if len(set(names)) < len(names):
             names = list(unique_names(names))
-        frame = pl.DataFrame({column: _from_pandas(frame.iloc[:, i]) for i, column in enumerate(names)})
+        frame = pl.DataFrame({column: from_pandas(frame.iloc[:, i]) for i, column in enumerate(names)})
     limits.COLUMNS.check(frame.width, name)
     part = FramePart(frame, name, range(1, frame.height + 1))
     return Table(name, tuple(frame.columns), (part,), cells=frame.height * frame.width)
 
 
-def _from_pandas(column: Any) -> pl.Series:
-    """`pl.from_pandas` would refuse mixed cells, long integers and zones such as +05:30, and turn UUIDs to bytes."""
-    if getattr(column.dtype, "tz", None) is not None:
-        return pl.Series(column.dt.tz_convert(None).dt.as_unit("us").to_numpy()).dt.replace_time_zone("UTC")
-    if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufmM":
-        values = (column.dt.as_unit("us") if column.dtype.kind in "mM" else column).to_numpy()
-        return pl.Series(values, nan_to_null=True)
-    cells = [None if absent else cell for cell, absent in zip(column.tolist(), column.isna().tolist(), strict=True)]
-    kinds = {type(cell) for cell in cells if cell is not None}
-    if column.dtype.name != "category" and kinds in ({bool}, {float}):
-        return pl.Series(cells)
-    text = pl.Series([None if cell is None else _as_text(cell) for cell in cells], dtype=pl.String)
-    if column.dtype.name == "category":
-        return text.cast(pl.Categorical)
-    whole = text.cast(pl.Int64, strict=False)
-    return whole if kinds == {int} and whole.null_count() == text.null_count() else text
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return json.dumps(cell, default=str, ensure_ascii=False) if isinstance(cell, list | dict) else str(cell)
-
-
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """Nested values as JSON text."""
-    if not any(dtype.is_nested() or dtype == pl.Object for dtype in frame.dtypes):
+    """Nested values as JSON text, but for lists of numbers."""
+    if not any(map(_is_opaque, frame.dtypes)):
         return frame
-    return pl.DataFrame(
-        [
-            pl.Series(column.name, [None if cell is None else _as_text(cell) for cell in column.to_list()], pl.String)
-            if column.dtype.is_nested() or column.dtype == pl.Object
-            else column
-            for column in frame
-        ]
-    )
+    return pl.DataFrame([json_text(column) if _is_opaque(column.dtype) else column for column in frame])
+
+
+def _is_opaque(dtype: pl.DataType) -> bool:
+    return (dtype.is_nested() and not is_vector(dtype)) or dtype == pl.Object
 
 
 def _scan(path: Path) -> pl.LazyFrame:
