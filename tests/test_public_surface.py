@@ -119,8 +119,27 @@ def surface():
     return sorted({*names_of(aucrank), *attributes(), *flags(), *results()})
 
 
+def extends(new, old):
+    """Whether every call that suited the old signature means the same under the new one."""
+    calls = [re.fullmatch(r"((?:[\w.]|\(\)\.)+)\((.*)\)", line) for line in (new, old)]
+    if not all(calls) or calls[0][1] != calls[1][1]:
+        return False
+    now, before = (inspect.signature(eval(f"lambda {call[2]}: None")).parameters for call in calls)
+    added = [parameter for name, parameter in now.items() if name not in before]
+    kept = [parameter for name, parameter in now.items() if name in before]
+    optional = all(p.kind is p.KEYWORD_ONLY and p.default is not p.empty for p in added)
+    return optional and kept == list(before.values())
+
+
+def test_only_optional_keywords_extend_a_signature():
+    assert extends("f(a, *, b=1, c=2)", "f(a, *, b=1)")
+    for changed in ("f(a, *, b=2)", "f(a, *, b=1, c)", "f(c=0, a=1, *, b=1)", "f(a)", "g(a, *, b=1)"):
+        assert not extends(changed, "f(a, *, b=1)")
+
+
 def test_the_public_surface_is_what_was_promised(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     found, promised = set(surface()), set(PROMISED.read_text(encoding="utf-8").splitlines())
-    assert sorted(promised - found) == [], "These have disappeared or changed."
+    lost = [old for old in promised - found if not any(extends(new, old) for new in found)]
+    assert sorted(lost) == [], "These have disappeared or changed."
     assert sorted(found - promised) == [], "These are new. List them if they are to be kept for good."

@@ -3,6 +3,8 @@
 Such negatives are the hardest ones and such positives the easiest, so neither is a sample of its kind.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -62,7 +64,7 @@ def guess_before_review(labels: WeightedLabels, suspects: Bools) -> tuple[Weight
     others = np.count_nonzero((labels.groups == P) & ~suspects)
     hidden = suspects & (suspects.cumsum() > max(others, _LEAST_SUSPECTS_KEPT))
     groups = np.where(hidden | (labels.groups == N), U, labels.groups).astype(np.int8)
-    return WeightedLabels(groups, labels.weights), hidden
+    return replace(labels, groups=groups), hidden
 
 
 def positives_fill_the_top(labels: WeightedLabels, scores: Floats) -> bool:
@@ -84,4 +86,4 @@ def with_review(labels: WeightedLabels, found: Bools, rejected: Bools) -> Weight
     others = weights[(groups == P) & ~found].sum()
     if others and found.any():
         weights[found] *= min(1, _FOUND_SHARE * others / weights[found].sum())
-    return WeightedLabels(groups, weights)
+    return replace(labels, groups=groups, weights=weights)

@@ -57,7 +57,7 @@ class Rows:
     start: int = 0
     # Which labels came from reviewing the top of a list, and so are no random sample. None stands for none.
     reviewed: Bools | None = None
-    # Rows with equal keys share a fold. None stands for a hash of each row's values.
+    # Rows with equal keys, such as those of one entity, share a fold. None stands for a hash of each row's values.
     keys: Hashes | None = None
     # The positions of rows that were picked out of a source. None for consecutive rows.
     picked_from: Ints | None = None

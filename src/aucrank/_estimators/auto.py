@@ -42,13 +42,20 @@ class AutoRanker(Ranker):
     random_state: Any = 0
 
     def fit(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, reviewed: ArrayLike | None = None
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        reviewed: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Learn from `y`: 1 for positive, 0 or −1 for negative, and NaN for unlabeled.
 
         `reviewed` is True for each row whose label came from checking the top of a list, not from a random draw.
+        `groups` names each row's entity, such as a customer. An entity's rows share a fold, and count as one label.
         """
-        source, classes = self._read_training(X, y, sample_weight, reviewed)
+        source, classes = self._read_training(X, y, sample_weight, groups, reviewed)
         require_two_groups(source.counts)
         checked_columns(source)
         return self._fit_source(source, classes)

@@ -1,7 +1,7 @@
 """What every ranker shares: input checks, the threshold, and the scikit-learn classifier interface."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,7 @@ from aucrank._estimators.inputs import (
     checked_result,
     checked_rows,
     forget_fit,
+    read_entities,
     read_matrix,
     read_reviewed,
     read_seed,
@@ -38,16 +39,22 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
             on the labeled rows or, without both P and N, the widest gap between the two groups' shares above it.
     """
 
+    # With metadata routing on, scikit-learn would refuse `groups` that are meant for a splitter.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     random_state: Any
     scorer_: Scorer
     intercept_: float
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, groups: ArrayLike | None = None
+    ) -> Self:
         """Learn from `y`: 1 for positive, 0 or −1 for negative, and NaN for unlabeled.
 
+        `groups` names each row's entity, such as a customer. An entity's rows share a fold wherever rows are held out.
         `X` may be a Dask array or dataframe, which is read part by part, on the workers of a `Client` if there is one.
         """
-        return self._fit_source(*self._read_training(X, y, sample_weight))
+        return self._fit_source(*self._read_training(X, y, sample_weight, groups))
 
     def decision_function(self, X: Any) -> Floats:
         """One score a row. Higher means more likely positive; it is not a probability. Lazy for Dask input."""
@@ -89,19 +96,25 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self, "scorer_")
 
     def _read_training(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reviewed: ArrayLike | None = None
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        reviewed: ArrayLike | None = None,
     ) -> tuple[Source, NDArray[Any]]:
         forget_fit(self)
         source: Source
         if is_dask(X):
             from aucrank._estimators.dask_inputs import read_collections
 
-            source, classes = read_collections(self, X, y, sample_weight, reviewed, reset=True)
+            source, classes = read_collections(self, X, y, sample_weight, groups, reviewed, reset=True)
         else:
             X = read_matrix(X, self, reset=True)
-            y, sample_weight = in_memory(y, sample_weight)
+            y, sample_weight, groups = in_memory(y, sample_weight, groups)
             labels, weights = read_target(y, X.shape[0]), read_weights(sample_weight, X.shape[0])
-            rows = Rows(X, labels.groups, weights, reviewed=read_reviewed(reviewed, X.shape[0]))
+            keys = read_entities(groups, X.shape[0])
+            rows = Rows(X, labels.groups, weights, reviewed=read_reviewed(reviewed, X.shape[0]), keys=keys)
             source, classes = checked_rows(rows), labels.classes
         _warn_of_recoding(source.counts)
         return source, classes

@@ -27,10 +27,12 @@ from aucrank._estimators.inputs import (
     checked_result,
     checked_rows,
     distinct_labels,
+    read_entities,
     read_labels_among,
     read_matrix,
     read_reviewed,
     read_vector,
+    require_one_entity_a_row,
     require_one_label_a_row,
 )
 
@@ -59,12 +61,12 @@ class _Columns:
 
 
 def read_collections(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, reviewed: Any = None, *, reset: bool
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None, reviewed: Any = None, *, reset: bool
 ) -> tuple[PartitionedSource, NDArray[Any]]:
     """X's partitions as a source, and the classes. Labels and weights are matched to rows by position."""
     columns = _checked(estimator, X, reset=reset)
-    pieces = [partitions(values) if is_dask(values) else [] for values in (X, y, sample_weight)]
-    bounds, label_bounds, weight_bounds = _bounds((X, y, sample_weight), pieces)
+    pieces = [partitions(values) if is_dask(values) else [] for values in (X, y, sample_weight, groups)]
+    bounds, label_bounds, weight_bounds, group_bounds = _bounds((X, y, sample_weight, groups), pieces)
     n_rows = int(bounds[-1])
     if n_rows == 0:
         raise InputError("X has no rows. Give at least one row each of two groups.")
@@ -79,6 +81,12 @@ def read_collections(
         weights = _aligned(pieces[2], weight_bounds, bounds)
     else:
         raise InputError(f"sample_weight has {weight_bounds[-1]} rows. Give one weight for each of the {n_rows} rows.")
+    if not is_dask(groups):
+        entities = _cut(None if groups is None else require_one_entity_a_row(groups, n_rows), bounds)
+    elif group_bounds[-1] == n_rows:
+        entities = _aligned(pieces[3], group_bounds, bounds)
+    else:
+        raise InputError(f"groups has {group_bounds[-1]} rows. Give one value for each of the {n_rows} rows.")
 
     origins = _cut(read_reviewed(reviewed, n_rows), bounds)
     filled = np.flatnonzero(np.diff(bounds)).tolist()
@@ -88,7 +96,7 @@ def read_collections(
     counts = np.sum([np.bincount(read_labels_among(v, known).groups, n, len(GROUPS)) for v, n in tallies], axis=0)
     parts = [
         delayed(partial(_read_part, columns, known, part, int(bounds[part])))(
-            pieces[0][part], labels[part], weights[part], origins[part]
+            pieces[0][part], labels[part], weights[part], entities[part], origins[part]
         )
         for part in filled
     ]
@@ -193,14 +201,24 @@ def _tally(labels: NDArray[Any], weights: Floats | None, part: int) -> tuple[NDA
 
 
 def _read_part(
-    columns: _Columns, known: NDArray[Any], part: int, start: int, block: Any, labels: Any, weights: Any, reviewed: Any
+    columns: _Columns,
+    known: NDArray[Any],
+    part: int,
+    start: int,
+    block: Any,
+    labels: Any,
+    weights: Any,
+    groups: Any,
+    reviewed: Any,
 ) -> RowsPart:
     with _naming(part):
         X = columns.read(block)
         if X.shape[0] != len(labels):
             raise InputError(f"it has {X.shape[0]} rows, not the {len(labels)} expected. Correct X's chunk sizes.")
     weights = None if weights is None else np.asarray(weights, dtype=np.float64)
-    return partial(iter, [checked_rows(Rows(X, read_labels_among(labels, known).groups, weights, start, reviewed))])
+    keys = read_entities(groups, len(labels), start)
+    rows = Rows(X, read_labels_among(labels, known).groups, weights, start, reviewed, keys)
+    return partial(iter, [checked_rows(rows)])
 
 
 def _computed(part: Delayed) -> Any:

@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from aucrank._core.arguments import read_count, read_number
 from aucrank._core.dask_collections import in_memory, is_dask
 from aucrank._core.errors import InputError
-from aucrank._core.labels import Labels, U, as_vector, read_labels
+from aucrank._core.labels import Labels, U, as_vector, missing_labels, read_labels
 from aucrank._core.matrices import require_finite
 from aucrank._core.rows import Rows
-from aucrank._core.types import Bools, Floats, Matrix
+from aucrank._core.types import Bools, Floats, Hashes, Matrix
 
 # Coding a row solves a system of this size.
 MOST_HYPERPLANES = 1000
@@ -119,6 +119,28 @@ def read_reviewed(reviewed: ArrayLike | None, n_rows: int) -> Bools | None:
             f"reviewed has shape {mask.shape} and type {mask.dtype}. Give True or False for each of the {n_rows} rows."
         )
     return mask
+
+
+def read_entities(groups: ArrayLike | None, n_rows: int, start: int = 0) -> Hashes | None:
+    """Fold keys from scikit-learn's `groups`. A row whose group is missing is an entity by itself."""
+    if groups is None:
+        return None
+    import polars as pl  # Slow to import, and the estimators need it for nothing else.
+
+    from aucrank._matching.entities import entity_keys
+
+    values = require_one_entity_a_row(groups, n_rows)
+    names = pl.Series(np.where(missing_labels(values), "", values.astype(str)))
+    return entity_keys([names], np.arange(start, start + n_rows))
+
+
+def require_one_entity_a_row(groups: ArrayLike, n_rows: int) -> NDArray[Any]:
+    values = np.asarray(groups, dtype=object if isinstance(groups, list | tuple) else None)
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"groups has shape {values.shape}. Give one value, such as an ID, for each of the {n_rows} rows."
+        )
+    return values
 
 
 def checked_rows(rows: Rows) -> Rows:

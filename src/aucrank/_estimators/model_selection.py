@@ -1,8 +1,8 @@
 """Cross-validation that understands unlabeled rows, for use with scikit-learn."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,22 +12,25 @@ from sklearn.base import clone
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.validation import has_fit_parameter
 
 from aucrank._core.arguments import read_count
 from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
+from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUP_NAMES, read_weights, require_two_groups
 from aucrank._core.rows import Rows
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._estimators.base import ranking_scores
-from aucrank._estimators.inputs import read_matrix, read_seed, read_target
+from aucrank._estimators.inputs import read_entities, read_matrix, read_seed, read_target
 from aucrank._validation.cross_fitting import Folds, RowScorer
+from aucrank._validation.fold_keys import observation_keys
 from aucrank._validation.folds import MAX_FOLDS, FoldPlan, plan_folds
 
 
 @dataclass(repr=False, eq=False)
 class PNUKFold(BaseCrossValidator):
-    """Folds stratified over positive, negative and unlabeled rows, in which identical rows stay together.
+    """Folds stratified over positive, negative and unlabeled rows, in which copies of a row stay together.
 
     scikit-learn's own splitters refuse the NaN that marks an unlabeled row.
 
@@ -35,6 +38,8 @@ class PNUKFold(BaseCrossValidator):
         n_splits: The number of folds. Each group needs that many distinct rows.
         random_state: Seeds the folds, which do not depend on the order of numeric rows.
     """
+
+    __metadata_request__split: ClassVar = {"groups": True}
 
     n_splits: int = 5
     _: KW_ONLY
@@ -44,15 +49,13 @@ class PNUKFold(BaseCrossValidator):
         return read_count("n_splits", self.n_splits, least=2, most=MAX_FOLDS)
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        """Yield each fold's (training, held-out) row numbers."""
-        if groups is not None:
-            raise InputError("PNUKFold groups identical rows only, and would ignore `groups`. Use GroupKFold.")
-        n_splits, rows = self.get_n_splits(), _identified(*in_memory(X, y))
+        """Yield each fold's (training, held-out) row numbers. Rows with equal `groups` stay together."""
+        n_splits, rows = self.get_n_splits(), _keyed(*in_memory(X, y, None, groups))
         plan = plan_folds(rows, n_splits, read_seed(self.random_state))
         for count, name in zip(plan.distinct, GROUP_NAMES, strict=True):
             if 0 < count < n_splits:
                 raise InputError(
-                    f"{n_splits} folds need {n_splits} distinct {name} rows, but found {count}. "
+                    f"{n_splits} folds need {n_splits} distinct {name} rows or groups, but found {count}. "
                     "Lower n_splits or label more rows."
                 )
         for held_out in _usable_folds(rows, plan).held_out:
@@ -67,22 +70,24 @@ def out_of_fold_scores(
     n_folds: int = 5,
     sample_weight: ArrayLike | None = None,
     random_state: Any = 0,
+    groups: ArrayLike | None = None,
 ) -> Floats:
     """Score every row with a copy of `estimator` that was trained without it.
 
     Use this instead of scikit-learn's `cross_val_predict`, which re-encodes a `y` with NaN and inverts the ranking.
     The folds are `PNUKFold`'s, fewer than `n_folds` where a group is smaller. Each fold's scores are standardized,
-    so that they can be pooled. A pipeline's weights go to its last step.
+    so that they can be pooled. A pipeline's weights and `groups` go to its last step.
     """
-    X, y, sample_weight = in_memory(X, y, sample_weight)
-    rows = _identified(X, y, sample_weight)
+    X, y, sample_weight, groups = in_memory(X, y, sample_weight, groups)
+    rows = _keyed(X, y, sample_weight, groups)
     X, y = indexable(X, y)
     plan = plan_folds(rows, read_count("n_folds", n_folds, least=2, most=MAX_FOLDS), read_seed(random_state))
 
     def train_without(held_out: Ints) -> RowScorer:
         training = np.delete(np.arange(len(rows)), held_out)
         weights = None if rows.weights is None else rows.weights[training]
-        model = fitted_copy(estimator, _safe_indexing(X, training), _safe_indexing(y, training), weights)
+        entities = None if groups is None else rows.fold_keys[training]
+        model = fitted_copy(estimator, _safe_indexing(X, training), _safe_indexing(y, training), weights, entities)
         return lambda chosen: ranking_scores(model, _safe_indexing(X, chosen))
 
     return _usable_folds(rows, plan).cross_fit(train_without)
@@ -90,7 +95,7 @@ def out_of_fold_scores(
 
 def _usable_folds(rows: Rows, plan: FoldPlan) -> Folds:
     require_two_groups(plan.distinct)
-    if not (folds := Folds.of(rows, plan)):
+    if not (folds := Folds.of(rows, plan, shuffled=scramble(rows.hashes, plan.seed).argsort())):
         found = " and ".join(f"{n:,} {name}" for n, name in zip(plan.distinct, GROUP_NAMES, strict=True) if n)
         raise InputError(
             f"Cross-validation needs at least 2 distinct rows in each of two groups, but found {found}. "
@@ -99,31 +104,33 @@ def _usable_folds(rows: Rows, plan: FoldPlan) -> Folds:
     return folds
 
 
-def fitted_copy(estimator: Any, X: Any, y: Any, weights: ArrayLike | None) -> Any:
-    """A clone, fitted. A pipeline's weights go to its last step, or wherever metadata routing sends them."""
-    return clone(estimator).fit(X, y, **({} if weights is None else {_weight_argument(estimator): weights}))
+def fitted_copy(estimator: Any, X: Any, y: Any, weights: ArrayLike | None, groups: ArrayLike | None) -> Any:
+    """A clone, fitted. A pipeline's last step gets the weights and groups, unless metadata routing directs them."""
+    last, prefix = estimator, ""
+    while isinstance(last, Pipeline):
+        name, last = last.steps[-1]
+        prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
+    given = {"sample_weight": weights, "groups": groups if has_fit_parameter(last, "groups") else None}
+    return clone(estimator).fit(X, y, **{prefix + name: value for name, value in given.items() if value is not None})
 
 
-def _weight_argument(estimator: Any) -> str:
-    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_argument(last)}"
-    return "sample_weight"
-
-
-def _identified(X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rows:
+def _keyed(X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> Rows:
     matrix = _as_numbers(X)
-    return Rows(matrix, read_target(y, matrix.shape[0]).groups, read_weights(sample_weight, matrix.shape[0]))
+    n_rows = matrix.shape[0]
+    labels, weights = read_target(y, n_rows), read_weights(sample_weight, n_rows)
+    rows = Rows(matrix, labels.groups, weights, keys=read_entities(groups, n_rows))
+    return replace(rows, keys=observation_keys(rows)[1])
 
 
 def _as_numbers(X: Any) -> Matrix:
-    """Numbers that are equal where the rows are. A pipeline's input may be text, or a table of mixed types."""
+    """Numbers that are equal where the cells are. A pipeline's input may be text, or a table of mixed types."""
     if sparse.issparse(X):
         return read_matrix(X)
     texts = isinstance(X, list | tuple) and any(isinstance(row, str) for row in X[:1])
     cells = np.asarray(X, dtype=object if texts else None)
-    cells = cells.reshape(len(cells), -1)
     if cells.dtype.kind in "biuf":
-        return cells
+        return cells.reshape(len(cells), -1)
+    # A text counts as several columns, since it is far less likely than a category to recur by chance.
+    cells = np.repeat(cells[:, None], 4, axis=1) if cells.ndim == 1 else cells.reshape(len(cells), -1)
     seen: dict[str, int] = {}
-    return np.array([[seen.setdefault(repr(row), len(seen))] for row in cells.tolist()])
+    return np.array([[seen.setdefault(repr(cell), len(seen) + 1) for cell in row] for row in cells.tolist()])

@@ -1,7 +1,7 @@
 """Ranking for more than two classes."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,12 +45,16 @@ class OneVsRestRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ['a', 'b', 'c']
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     estimator: Any
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from `y`: a class a row, with NaN, None or blank text for unlabeled."""
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, groups: ArrayLike | None = None
+    ) -> Self:
+        """Learn from `y`: a class a row, with NaN, None or blank text for unlabeled. The rankers get `groups`."""
         forget_fit(self)
-        X, y, sample_weight = self._readable(X, y, sample_weight)
+        X, y, sample_weight, groups = self._readable(X, y, sample_weight, groups)
         labels, given_weights = in_memory(y, sample_weight)
         values = read_vector(labels)
         weights = read_weights(given_weights, len(values))
@@ -60,7 +64,7 @@ class OneVsRestRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         estimators, lines = [], []
         for place in range(len(classes)):
             target = (places == place) + 0 * places  # NaN stays NaN.
-            estimators.append(fitted_copy(self.estimator, X, target, row_weights))
+            estimators.append(fitted_copy(self.estimator, X, target, row_weights, groups))
             lines.append(_log_odds_line(*in_memory(ranking_scores(estimators[-1], X), target, row_weights)))
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(estimators[0], name):

@@ -66,7 +66,7 @@ class SSRankBoost(Ranker):
         if discount is None:
             tunes = source.counts.all()
             discount = _best_discount(booster, sample, plan_folds(sample, n_folds, seed)) if tunes else _DISCOUNTS[0]
-        scorer, self.loss_curve_ = booster.fit(discount, np.ones(len(booster.hashes), dtype=bool))
+        scorer, self.loss_curve_ = booster.fit(discount, np.ones(len(booster.keys), dtype=bool))
         self.discount_ = discount
         return scorer
 
@@ -76,7 +76,7 @@ class _Booster:
 
     def __init__(self, rows: Rows, scaling: Scaling, n_neighbors: int, n_rounds: int) -> None:
         # Merging identical rows makes a weight equal a repeated row, and the rows' order irrelevant.
-        hashes, first, copies = np.unique(rows.hashes, return_index=True, return_inverse=True)
+        _, first, copies = np.unique(rows.hashes, return_index=True, return_inverse=True)
         X = dense(take_rows(rows.X, first))
         weights = np.zeros((len(GROUPS), len(X)))
         np.add.at(weights, (rows.groups, copies), 1.0 if rows.weights is None else rows.weights)
@@ -86,7 +86,7 @@ class _Booster:
         if rows.counts.all():
             lenders, borrowers = _nearest_unlabeled(scaling.transform(X), weights, n_neighbors)
             used = np.union1d(lenders, borrowers)
-        self.hashes, self._weights, self._n_rounds = hashes[used], weights[:, used], n_rounds
+        self.keys, self._weights, self._n_rounds = rows.fold_keys[first][used], weights[:, used], n_rounds
         self._lenders, self._borrowers = used.searchsorted(lenders), used.searchsorted(borrowers)
         self._stumps = find_stumps(X[used])
 
@@ -111,7 +111,7 @@ class _Booster:
         claims = weights[U][self._borrowers]
         parts = np.divide(claims, claims.sum(axis=1, keepdims=True), out=np.zeros_like(claims), where=claims > 0)
         lent = [parts * weights[group][self._lenders, None] for group in (P, N)]
-        return np.array([np.bincount(self._borrowers.ravel(), part.ravel(), len(self.hashes)) for part in lent])
+        return np.array([np.bincount(self._borrowers.ravel(), part.ravel(), len(self.keys)) for part in lent])
 
 
 def _nearest_unlabeled(points: Floats, weights: Floats, n_neighbors: int) -> tuple[Ints, Ints]:
@@ -123,7 +123,7 @@ def _nearest_unlabeled(points: Floats, weights: Floats, n_neighbors: int) -> tup
 
 def _best_discount(booster: _Booster, sample: Rows, plan: FoldPlan) -> float:
     def path(fold: int, held_out: Ints) -> Iterator[Floats]:
-        training, X = plan.of(booster.hashes) != fold, take_rows(sample.X, held_out)
+        training, X = plan.of(booster.keys) != fold, take_rows(sample.X, held_out)
         if booster.has_pairs(training):
             yield np.array([booster.fit(discount, training)[0].score(X) for discount in _DISCOUNTS])
         else:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aucrank._core.matrices import dense, is_sparse
-from aucrank._core.moments import Moments
+from aucrank._core.moments import Moments, column_moments
 from aucrank._core.operators import DenseOperator, MatrixOperator, SparseOperator, storage_type
 from aucrank._core.records import record
 from aucrank._core.threads import block_rows, for_blocks
@@ -69,3 +69,9 @@ def fit_scaling(columns: Moments, *, standardize: bool) -> Scaling:
     if not standardize:
         return Scaling(columns.mean, varies.astype(np.float64))
     return Scaling(columns.mean, np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=varies))
+
+
+def block_scaling(X: Matrix, weights: Floats) -> Scaling:
+    """Columns keep their own units, as a block of text needs, but none may have a standard deviation above 1."""
+    columns = column_moments(X, weights)
+    return Scaling(columns.mean, (columns.variance > 0) / np.maximum(np.sqrt(columns.variance), 1))

@@ -12,7 +12,7 @@ from aucrank._core.matrices import dense, is_sparse
 from aucrank._core.moments import column_moments
 from aucrank._core.threads import threads_for
 from aucrank._core.types import Floats, Matrix
-from aucrank._features.scaling import Scaling, fit_scaling
+from aucrank._features.scaling import block_scaling, fit_scaling
 from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import RowScorer
 from aucrank._validation.weighted_labels import WeightedLabels
@@ -31,17 +31,11 @@ def baseline_scores(sample: TrainingSample) -> Floats:
     return nested_blend(labels, scores, np.ones(len(_STRENGTHS)), sample.folds.held_out)
 
 
-def block_scaling(sample: TrainingSample) -> Scaling:
-    """Columns keep their own units, as a block of text needs, but none may have a standard deviation above 1."""
-    columns = column_moments(sample.X, sample.labels.weights)
-    return Scaling(columns.mean, (columns.variance > 0) / np.maximum(np.sqrt(columns.variance), 1))
-
-
 def _scaled(sample: TrainingSample) -> Matrix:
     if sample.scaling.complete:
         X = dense(sample.X[:, sample.scaling.columns])
         return fit_scaling(column_moments(X, sample.labels.weights), standardize=True).transform(X)
-    values: Matrix = block_scaling(sample).operator(sample.X).values
+    values: Matrix = block_scaling(sample.X, sample.labels.weights).operator(sample.X).values
     if not is_sparse(values):
         return values
     values.eliminate_zeros()

@@ -129,4 +129,5 @@ class Boosting:
             return None
         rows = draw_sample(source, self.sample.seed, limits)
         weights = np.ones(len(rows)) if rows.weights is None else rescaled(rows.weights)
-        return rows.X, WeightedLabels(rows.groups, weights)
+        units = None if rows.keys is None else np.unique(rows.keys, return_inverse=True)[1]
+        return rows.X, WeightedLabels(rows.groups, weights, units)

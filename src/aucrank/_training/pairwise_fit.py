@@ -18,6 +18,7 @@ from aucrank._training.moment_route import MOMENT_WIDTH, SPARSE_MOMENT_WIDTH, Mo
 from aucrank._training.operator_route import OperatorRoute
 from aucrank._training.recipe import Choice, Fit, Recipe
 from aucrank._training.tuning import Route, choose
+from aucrank._validation.fold_keys import observation_keys
 from aucrank._validation.folds import FoldPlan, plan_folds
 
 # The most numbers in the moments of all cells together.
@@ -63,6 +64,8 @@ def fit_pairwise(
         recipe = replace(recipe, risks=_distinct_risks(recipe, source))
     tunes = compare or recipe.alpha is None or len(recipe.risks) > 1
     splits = bool(recipe.risks[0].splits_unlabeled and source.counts[U] > 0)
+    if tunes and source is sample:  # Blocks of a larger source could not be told what links their rows.
+        source = sample = replace(sample, keys=observation_keys(sample)[1])
     layout = _Layout(plan_folds(sample, recipe.n_folds, recipe.seed) if tunes or splits else None, tunes, splits)
 
     if maps is None and source is sample and not sample.is_sparse and len(sample) < sample.n_features:

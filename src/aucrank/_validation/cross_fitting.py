@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aucrank._core.hashing import scramble
 from aucrank._core.labels import P, group_totals
 from aucrank._core.rows import Rows
 from aucrank._core.types import Floats, Ints
@@ -28,12 +27,13 @@ class Folds:
     reference: Ints
 
     @staticmethod
-    def of(rows: Rows, plan: FoldPlan) -> "Folds":
+    def of(rows: Rows, plan: FoldPlan, shuffled: Ints) -> "Folds":
+        """`shuffled` holds the row numbers in a random order."""
         fold_of_row = plan.of(rows.fold_keys)
         held_out: list[Ints] = [np.flatnonzero(fold_of_row == fold) for fold in np.unique(fold_of_row)]
         if not all(_can_train(rows, fold) for fold in held_out):
             held_out = []
-        return Folds(held_out, scramble(rows.fold_keys, plan.seed + 1).argsort(kind="stable")[:_REFERENCE_ROWS])
+        return Folds(held_out, shuffled[:_REFERENCE_ROWS])
 
     def __len__(self) -> int:
         return len(self.held_out)

@@ -1,6 +1,6 @@
 """Labels with a weight for each row, and how much can be learned from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +20,15 @@ class WeightedLabels:
 
     groups: Ints
     weights: Floats
+    # Numbers from 0 that are equal for rows that are one observation, such as an entity's. None keeps all rows apart.
+    units: Ints | None = None
 
     @cached_property
     def sizes(self) -> Floats:
-        """How many equally weighted rows of P, N and U would be as informative (Kish's effective size)."""
+        """How many independent, equally weighted rows of P, N and U would be as informative (Kish's size)."""
         totals = np.bincount(self.groups, self.weights, len(GROUPS))
-        squares = np.bincount(self.groups, (self.weights / np.where(totals, totals, 1)[self.groups]) ** 2, len(GROUPS))
+        shares = self.weights / np.where(totals, totals, 1)[self.groups]
+        squares = np.bincount(self.groups, shares * self.unit_totals(shares), len(GROUPS))
         return np.asarray(np.divide(1, squares, out=np.zeros(len(GROUPS)), where=squares > 0).round(6))
 
     @property
@@ -61,10 +64,17 @@ class WeightedLabels:
             lower[pairs.lower.rows] += pairs.weight * pairs.lower.shares
         return upper, lower
 
+    def unit_totals(self, values: Floats) -> Floats:
+        """For each row, the sum of `values` over the rows of its unit and group."""
+        if self.units is None:
+            return values
+        cells = self.units * len(GROUPS) + self.groups
+        return np.asarray(np.bincount(cells, values)[cells])
+
     def without(self, rows: Ints | Bools) -> "WeightedLabels":
         weights = self.weights.copy()
         weights[rows] = 0
-        return WeightedLabels(self.groups, weights)
+        return replace(self, weights=weights)
 
     def take(self, rows: Ints) -> "WeightedLabels":
-        return WeightedLabels(self.groups[rows], self.weights[rows])
+        return WeightedLabels(self.groups[rows], self.weights[rows], None if self.units is None else self.units[rows])

@@ -30,6 +30,8 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Flo
     if n_labels >= _STACKING_LABELS and (stacked := _stacked(pairs, scores, n_labels)).any():
         return np.asarray(stacked / stacked.sum())
     aucs, influence = _aucs_and_influence(pairs, scores)
+    if labels.units is not None:  # The errors of one unit's rows add up, and do not average out.
+        influence = np.column_stack([np.bincount(labels.units, column) for column in influence.T])
     weights: Floats = priors / priors.sum()
     temperature = _TEMPERATURE * (30 / min(n_labels, 300)) ** 0.3
     for _ in range(_PASSES):

@@ -61,13 +61,15 @@ class BaggedTrees(Family):
     def _grow(self, labels: WeightedLabels) -> Forest:
         sample, n_labels = self.sample, labels.effective_n_labels
         upper, lower = (n_labels * shares for shares in labels.side_shares())
+        # Rows with one fold key are drawn together, so their rate is that of their joint weight.
+        rates = self.ratio * labels.unit_totals(upper + lower)
         most = np.where(labels.groups == U, 2 / 3, 1)
         width = min(self.points.shape[1], _COLUMNS_PER_TREE)
         return grow_forest(
             Grower(self.points, 63, sample.seed),
             upper,
             lower,
-            np.minimum(np.maximum(self.ratio * (upper + lower), 1e-12), most),
+            np.minimum(np.maximum(rates, 1e-12), most),
             sample.keys,
             _TREES if len(sample) > 100 else _TREES // 4,
             num_leaves=int(np.clip(n_labels / 4, 32, 128)),

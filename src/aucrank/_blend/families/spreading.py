@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from aucrank._blend.context import Context
 from aucrank._blend.family import Candidates, Family, GridFamily
+from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import GROUPS
 from aucrank._core.matrices import dense, map_rows
 from aucrank._core.types import Floats
@@ -33,7 +34,7 @@ class Spreading(GridFamily):
     def _graph(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The anchors, the rows' links to them, each anchor's share of the rows, and the walk between anchors."""
         sample, points = self.sample, self.points
-        distinct = np.flatnonzero(np.append(True, np.diff(sample.keys) != 0))
+        distinct = np.sort(np.unique(row_hashes(sample.scaled), return_index=True)[1])
         anchors = _anchors(dense(points[distinct[:_CLUSTERED_ROWS]]))
         links = map_rows(lambda block: anchor_links(block, anchors), points, width=len(anchors), tail=(len(anchors),))
         weighted = links.T * (sample.labels.weights / sample.labels.weights.sum())

@@ -7,10 +7,9 @@ import numpy as np
 
 from aucrank._blend.context import Context
 from aucrank._blend.family import Candidates, Family, GridFamily
-from aucrank._features.scaling import Scaling
+from aucrank._features.scaling import Scaling, block_scaling
 from aucrank._solvers.losses import Squared
 from aucrank._solvers.newton import Problem, minimize
-from aucrank._training.baseline import block_scaling
 from aucrank._validation.weighted_labels import WeightedLabels
 
 
@@ -24,7 +23,7 @@ class WideLinear(GridFamily):
 
     @cached_property
     def _scaling(self) -> Scaling:
-        return block_scaling(self.sample)
+        return block_scaling(self.sample.X, self.sample.labels.weights)
 
     @cached_property
     def _typical_eigenvalue(self) -> float:

@@ -1,0 +1,18 @@
+"""Which entity, such as a customer or a household, each row belongs to."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from aucrank._core.hashing import scramble
+from aucrank._core.types import Hashes, Ints
+from aucrank._matching.labeling import label_text
+
+
+def entity_keys(columns: Iterable[pl.Series], positions: Ints) -> Hashes:
+    """A key from each row's first cell that is not blank. A row with none is an entity by itself."""
+    keys = pl.Series(scramble(positions.astype("uint64")))
+    for place, cells in reversed(list(enumerate(columns))):
+        text = label_text(cells).str.strip_chars()
+        keys = text.hash(place).zip_with((text != "").fill_null(False), keys)
+    return keys.to_numpy()
