@@ -55,8 +55,8 @@ class PNUKFold(BaseCrossValidator):
         for count, name in zip(plan.distinct, GROUP_NAMES, strict=True):
             if 0 < count < n_splits:
                 raise InputError(
-                    f"{n_splits} folds need {n_splits} distinct {name} rows or groups, but found {count}. "
-                    "Lower n_splits or label more rows."
+                    f"{n_splits} folds need {n_splits} distinct {name} rows, but found {count}. "
+                    "Copies, and rows with equal `groups`, count once. Lower n_splits or label more rows."
                 )
         for held_out in _usable_folds(rows, plan).held_out:
             yield np.delete(np.arange(len(rows)), held_out), held_out
