@@ -70,7 +70,10 @@ def test_every_form_gives_the_clean_rows(saved, content):
     ("encoding", "cell"),
     [
         *(("utf-8", cell) for cell in ("é", "½", "5€", "20°C")),
-        *(("cp1252", cell) for cell in ("Größe", "Muñoz", "½", "5€", "São João", "it’s", "Ærø", "€€€")),
+        *(
+            ("cp1252", cell)
+            for cell in ("Größe", "Muñoz", "½", "5€", "São João", "it’s", "Ærø", "€€€", "«\xa0À propos\xa0»", "5°±½")
+        ),
         *((encoding, "東京") for encoding in ("utf-16", "utf-16-le", "utf-32")),
         ("cp1251", "Заказ доставлен клиенту вовремя"),
         ("cp932", "ご注文の商品はすでに発送されました"),
@@ -280,3 +283,16 @@ def test_libsvm(saved):
 )
 def test_public_files(shared_data, name, count):
     assert len(rows(open_table(shared_data / name))) == count
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"id,x\n" + b"1,\xe9\n" * 150 + b"2,\0\n", "line 152 holds a zero byte"),
+        (("id,x\n" + "1,a\n" * 50).encode("utf-16") + b"\x00\xd8a\x00\n\x00", "line 52 is not valid utf-16"),
+    ],
+    ids=["zero byte", "half a pair"],
+)
+def test_damage_does_not_change_the_encoding(saved, content, words):
+    with pytest.raises(InputError, match=words):
+        rows(saved(content))

@@ -77,3 +77,8 @@ def test_sorting_is_stable(monkeypatch, levels):
     frames = pl.DataFrame({"row": range(700), "score": scores}).iter_slices(37)
     ranked = pl.concat(sorting.best_first(frames))
     assert ranked["row"].to_list() == sorted(range(700), key=lambda row: -scores[row])
+
+
+def test_integers_too_wide_for_arrow_keep_their_digits(tmp_path):
+    write_table([pl.DataFrame({"id": pl.Series([2**100], dtype=pl.Int128)})], tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["id"].to_list() == [str(2**100)]

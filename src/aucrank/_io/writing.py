@@ -99,7 +99,8 @@ def _formulas(frame: pl.DataFrame) -> Iterator[str]:
 def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
     from pyarrow import parquet  # Slow to import, and no other format needs it.
 
-    tables = (frame.to_arrow() for frame in frames)
+    widest = pl.col(pl.Int128, pl.UInt128).cast(pl.String)  # Arrow has no such integers.
+    tables = (frame.with_columns(widest).to_arrow() for frame in frames)
     first = next(tables)
     with path.open("wb") as stream, parquet.ParquetWriter(stream, first.schema, compression="zstd") as writer:
         for table in chain([first], tables):

@@ -74,7 +74,7 @@ class Learning:
         if self.time_budget is not None and self.method != "auto":
             raise InputError(f"--time-budget applies to --method auto only, not to {self.method}. Leave one out.")
         if self.time_budget is not None:
-            read_number("--time-budget", self.time_budget)
+            read_number("--time-budget", self.time_budget, also=", in seconds")
 
 
 def require_seed(seed: object) -> None:

@@ -1,6 +1,8 @@
 """What AutoRanker chose and why: the records behind `selection_`, and their sentences."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
 
 from aucrank._core.labels import GROUP_NAMES
 from aucrank._core.records import record
@@ -74,6 +76,9 @@ class Selection:
         """What `fit` also warns of."""
         return [self.review.sentence()] if self.review and not self.review.declared else []
 
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
     def _blend(self) -> str:
         used = [member for member in self.members if member.weight > 0]
         named = [f"{member.family} {member.weight:.0%}" for member in used[:_NAMED_MEMBERS]]
@@ -100,4 +105,4 @@ def sampling_note(sampled: Iterable[float], counts: Iterable[float]) -> str:
     """Says how many rows of P, N and U were used. It is empty if all were."""
     sizes = zip(sampled, counts, GROUP_NAMES, strict=True)
     cut = [f"{used:,.0f} of the {count:,.0f} {name} rows" for used, count, name in sizes if used < count]
-    return f"Models were compared and judged on a uniform sample: {' and '.join(cut)}." if cut else ""
+    return f"Tuning and the figures used a uniform sample: {' and '.join(cut)}." if cut else ""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 from charset_normalizer import from_bytes
+from charset_normalizer.utils import identify_sig_or_bom
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
@@ -20,8 +21,10 @@ from aucrank._io.table import locator
 
 CHUNK_BYTES = 2**22
 # With a longer list, charset_normalizer is right less often on small tables.
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
 LEGACY_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
+# With fewer different bytes, runs outside ASCII are likelier to be cp1252's signs, as in "°±½", than words.
+_LEAST_LETTERS = 8
 
 
 @dataclass(frozen=True)
@@ -118,19 +121,21 @@ def opened(path: Path, name: str) -> Iterator[io.BufferedIOBase]:
 
 def guess_encoding(head: bytes) -> str:
     """The encoding of a file that starts with these bytes."""
+    if marked := identify_sig_or_bom(head)[0]:
+        return marked.replace("_", "-")
+    if head[:400].count(0) >= 2:
+        best = from_bytes(head[:400], cp_isolation=_WIDE_ENCODINGS, threshold=math.inf).best()
+        return best.encoding.replace("_", "-") if best else "utf-8"
     # charset_normalizer takes some short UTF-8 for Japanese, and UTF-8 with one bad byte for another encoding.
     # Reading it as UTF-8 names the damaged line instead.
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(head, final=len(head) < CHUNK_BYTES)
     invalid = text.count("\ufffd") - head.count("\ufffd".encode())
     non_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if head.startswith(codecs.BOM_UTF8) or (2 * invalid <= non_ascii and head[:400].count(0) < 2):
+    if 2 * invalid <= non_ascii:
         return "utf-8"
-    if b"\0" in head:
-        best = from_bytes(head, cp_isolation=_WIDE_ENCODINGS, threshold=math.inf).best()
-        return best.encoding.replace("_", "-") if best else "utf-8"
     # It also misjudges short cp1252 text, so it is asked only where whole words lie outside ASCII, as accents do not.
     words = [run for run in re.findall(rb"[\x80-\xff]{3,}", head) if len(set(run)) > 2]
-    if 4 * sum(map(len, words)) < non_ascii:
+    if 4 * sum(map(len, words)) < non_ascii or len(set(b"".join(words))) < _LEAST_LETTERS:
         return "cp1252"
     best = from_bytes(head.rpartition(b"\n")[0] or head, cp_isolation=LEGACY_ENCODINGS).best()
     return best.encoding if best else "cp1252"
