@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def test_every_method_ranks_explains_and_scores_alike(method):
     assert ranked["score"].is_sorted(descending=True)
     assert ranked["rank"].cast(int).to_list() == list(range(1, 116))
     assert true_auc(ranked, table) > 0.8
-    assert "(typical " in ranked["reason_1"][0]
+    assert re.search(r"\d+% of known, \d+% of all\)$", ranked["reason_1"][0])
 
     others = pl.concat([customers(33, seed=1), table.reverse()])
     for rows in (others, others[40:41], others[50:57]):

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -76,7 +77,7 @@ def test_resaving_telco_leaves_the_ranking_unchanged(telco, monkeypatch):
 
 def test_blanks_leave_total_charges_a_number(telco):
     reasons = run(f"rank {telco[0]} {TELCO} --ignore tenure --top 200 --reasons 9").out
-    assert "TotalCharges = " in reasons and "(typical 139" in reasons
+    assert re.search(r"TotalCharges = [\d.]+ \(\d+ or less: ", reasons)
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ assert [(column.kind, column.width) for column in model.schema.columns] == [("ra
 
 with pytest.warns(aucrank.RankingWarning, match="cannot be read as a rating, such as 'no'"):
     scored = model.score(table, reasons=1)
-assert scored["reason_1"][known[0]] == "stars = ***** (typical 3)"
+assert scored["reason_1"][known[0]] == f"stars = ***** (100% of known, {np.mean(stars == 5):.0%} of all)"
 with pytest.warns(aucrank.RankingWarning, match="'stars' has shifted"):
     model.score(table.with_columns(stars=pl.lit("*"), mixed=pl.col("mixed").replace("no", None)))
 

@@ -62,6 +62,7 @@ def table_models(folder):
         ("table-samult", "samult", ()),
         ("table-auto", "auto", ()),
         ("table-sql", "additive", "note"),
+        ("table-traits", "samult", ()),
     ):
         yield name, aucrank.rank(table, id="id", positives=known, method=method, ignore=ignore).model, table
     X, y = make_pnu(30, 30, 0, d=3)

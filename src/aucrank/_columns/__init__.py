@@ -7,6 +7,7 @@ from aucrank._columns.inference import Inference, infer_schema
 from aucrank._columns.leaks import find_leaks
 from aucrank._columns.schema import Schema
 from aucrank._columns.surveys import Survey, survey
+from aucrank._columns.trait_learning import with_traits
 
 __all__ = [
     "ColumnOptions",
@@ -20,4 +21,5 @@ __all__ = [
     "reasons",
     "survey",
     "transform_checked",
+    "with_traits",
 ]

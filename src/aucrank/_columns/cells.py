@@ -107,6 +107,13 @@ def as_text(series: pl.Series) -> pl.Series:
         )
     if series.dtype == pl.Duration:
         series = pl.Series(series.name, as_floats(series))
+    if series.dtype in (pl.Date, pl.Datetime):
+        # A database's "infinity" is the largest value of the type, which polars cannot write.
+        ticks = series.to_physical().cast(pl.Float64)
+        endless = (ticks.abs() > (9e7 if series.dtype == pl.Date else 9.22e18)).fill_null(False)
+        if endless.any():
+            text = series.set(endless, None).cast(pl.String)
+            return text.set(endless & (ticks > 0), "infinity").set(endless & (ticks < 0), "-infinity")
     return series.cast(pl.String)
 
 
@@ -120,6 +127,11 @@ def as_written(series: pl.Series) -> pl.Series:
 def lower_case(text: pl.Series) -> pl.Series:
     """Letter by letter: a final sigma is the only letter whose lower case depends on its place."""
     return text.str.to_lowercase().str.replace_all("ς", "σ", literal=True)
+
+
+def show_number(value: float) -> str:
+    """Without the digits that only the binary form of a fraction has."""
+    return f"{value:.15g}" if value.is_integer() else f"{value:.7g}"
 
 
 def shorten(text: str, most: int = 40) -> str:

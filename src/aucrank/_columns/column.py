@@ -3,6 +3,7 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from itertools import compress
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -15,7 +16,9 @@ from aucrank._columns.column_drift import ColumnDrift
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
 from aucrank._columns.sql.query import Query
 from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
+from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 
 # How much lower some of the rows under explanation score with other cells in a column.
@@ -23,6 +26,8 @@ ScoreDrop: TypeAlias = Callable[[Ints, Cells], Floats]
 
 # The value of a category's or a missing cell's indicator, beside numbers of unit variance. Saved models rely on it.
 INDICATOR = 1.0
+# The number of the facet that every kind has. A kind's own count from 0.
+MISSING_FACET = -1
 CLASS_OF_COLUMN_KIND: dict[str, type["Column"]] = {}
 
 
@@ -50,6 +55,8 @@ class Column(ABC):
     style_option: ClassVar[str] = ""
     # Nonzero features for each byte of a cell, which limits the rows that are encoded at once.
     features_per_byte: ClassVar[int] = 0
+    # Whether a reason can say how common a cell is. If not, `explain` gives the reasons.
+    has_traits: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls) and CLASS_OF_COLUMN_KIND.setdefault(cls.kind, cls) is not cls:
@@ -134,8 +141,29 @@ class Column(ABC):
     def usual(self, rows: int) -> tuple[Cells, list[int]]:
         """Values that stand for the `rows` that the model was fitted on, and how many rows each stands for."""
 
+    def facets(self, cells: Cells) -> list[Facet]:
+        """The ways to look at cells for what known positives have in common. Saved models rely on their order."""
+        return [Facet.of_labels(cells.values)]
+
+    def all_facets(self, cells: Cells) -> dict[int, Facet]:
+        missing = Facet.of_numbers(np.where(cells.missing, 0, np.nan), ordered=False)
+        return dict(enumerate([missing, *self.facets(cells)], MISSING_FACET)) if self.has_traits else {}
+
+    def argue(self, series: pl.Series, findings: list[list[Finding]], drop: ScoreDrop) -> list[str]:
+        """The reason that each cell gives, from the traits that it has, of which the first is the strongest."""
+        return [
+            f"{self.name} is missing ({found.shares})"
+            if found.facet == MISSING_FACET
+            else f"{self.name} = {shorten(' '.join(cell.split()))} ({found.remark(self.describe(found, cell))})"
+            for cell, (found, *_) in zip(as_written(series), findings, strict=True)
+        ]
+
+    def describe(self, found: Finding, cell: str) -> str:
+        """Which values a trait stands for, if not just the cell's own."""
+        return ""
+
     def explain(self, series: pl.Series, rows: int, drop: ScoreDrop) -> list[str]:
-        """The reason that each cell gives, where this column raises its row's score."""
+        """The reason that each cell gives in a model that has no traits."""
         return [
             f"{self.name} is missing ({as_in_rows(self.missing, rows)})"
             if key is None
@@ -160,6 +188,24 @@ class Column(ABC):
 
 def as_in_rows(count: int, rows: int) -> str:
     return f"as in {min(count / rows, 0.99):.0%} of rows" if 100 * count >= rows else "as in under 1% of rows"
+
+
+def has_labels(name: str, keys: pl.Series, findings: list[list[Finding]], drop: ScoreDrop) -> list[str]:
+    """Reasons that name a cell's two strongest traits, such as words, whose removal lowers the score."""
+    texts, named = keys.fill_null("").to_list(), [list[Finding]() for _ in findings]
+    trials = [(row, found) for row, own in enumerate(findings) for found in own if found.label]
+    for batch in spans(len(trials), 2048):
+        without = pl.Series([texts[row].replace(found.label, "") for row, found in trials[batch]])
+        drops = drop(np.array([row for row, _ in trials[batch]]), Cells(without))
+        for row, found in compress(trials[batch], drops > 0):
+            named[row].append(found)
+    # The strongest is named in any case, since words may matter only together.
+    return [
+        f"{name} is missing ({first.shares})"
+        if first.facet == MISSING_FACET
+        else f"{name} has " + " and ".join(f'"{shorten(found.label)}" ({found.shares})' for found in own[:2] or [first])
+        for own, (first, *_) in zip(named, findings, strict=True)
+    ]
 
 
 def one_hot(codes: Ints, width: int, value: float) -> Matrix:

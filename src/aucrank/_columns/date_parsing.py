@@ -6,11 +6,12 @@ import polars as pl
 from aucrank._core.types import Floats
 
 _NAMES = "january february march april may june july august september october november december"
-MONTHS = {name[:n]: number for number, name in enumerate(_NAMES.split(), 1) for n in (3, 9)} | {"sept": 9}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTH_NAMES = _NAMES.split()
+MONTHS = {name[:n]: number for number, name in enumerate(MONTH_NAMES, 1) for n in (3, 9)} | {"sept": 9}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # Words that add nothing to a date, and what is left of each.
 FILLERS = {ordinal + end: ordinal[:-2] + end for ordinal in ("1st", "2nd", "3rd", "th") for end in " ,"}
-FILLERS |= {f"{name[:n]}, ": "" for n in (9, 3) for name in _WEEKDAYS}
+FILLERS |= {f"{name[:n]}, ": "" for n in (9, 3) for name in WEEKDAYS}
 # A space may stand before am, pm and a zone, and nowhere else in a time.
 CLOCK_SPACES = {f" {start}": start for start in "apzug+-"}
 SEPARATORS = "-/., "

@@ -1,112 +1,114 @@
-"""Why a row scores as it does, for any model: put a column's usual values in its place, and score again."""
+"""Why rows score as they do: each row's reasons, and each column's importance."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
+import polars as pl
 
-from aucrank._columns.cells import Cells
+from aucrank._columns.cells import Cells, show_number
 from aucrank._columns.column import Column
-from aucrank._columns.schema import Schema, side_by_side
-from aucrank._core.matrices import dense, is_sparse
-from aucrank._core.threads import spans
-from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._columns.effects import ScoredRows, ScoreFunction
+from aucrank._columns.schema import Schema
+from aucrank._columns.traits import Finding, Traits
+from aucrank._core.types import Floats, Ints
 from aucrank._io.table import Block
 
-ScoreFunction: TypeAlias = Callable[[Matrix], Floats]
-
-_ROWS_AT_ONCE = 4096
-# Each usual value costs one more scoring of the rows. One that is far rarer than the commonest is not worth that.
-_MOST_VALUES, _LEAST_RATIO = 4, 0.05
-
-
-@dataclass(frozen=True)
-class _ScoredBlock:
-    X: Matrix
-    scores: Floats
-    score: ScoreFunction
-
-    def drop(self, rows: Ints, span: slice, replacement: Matrix) -> Floats:
-        """How much lower the rows score with other features in `span`."""
-        X = self.X[rows]
-        if is_sparse(X):
-            X = sparse.hstack([X[:, : span.start], replacement, X[:, span.stop :]], format="csr")
-        else:
-            X[:, span] = dense(replacement)
-        return self.scores[rows] - self.score(X)
+# Trying a column costs a scoring of the row. So only this many are tried, those with the row's strongest traits.
+_COLUMNS_TRIED = 12
+# Of a row's traits in one column.
+_MOST_FINDINGS = 4
+# For importances, all columns share about so many scorings of a row, and then the leading ones do.
+_SCORINGS, _LEADING_COLUMNS = 4000, 20
 
 
 def reasons(schema: Schema, score: ScoreFunction, block: Block, n: int) -> list[tuple[str, ...]]:
-    """For each row, up to n columns that raise its score, strongest first: "tenure = 2 (typical 29)"."""
-    scored = _scored(schema, score, block)
-    effects = _column_effects(schema, scored)
+    """For each row, up to n columns that raise its score, strongest first. With traits, only those that show one."""
+    read, traits = schema.read(block), schema.traits
+    scored = ScoredRows.of(schema, score, schema.encode(block, read))
     found: list[list[tuple[float, str]]] = [[] for _ in scored.scores]
+    matches = {} if traits is None else dict(_matches(schema, traits, read))
+    effects = scored.effects(_worth_trying(schema, matches, len(found), max(_COLUMNS_TRIED, 2 * n)))
     strongest = np.argsort(-effects, axis=1, kind="stable")[:, :n]
-    for j in np.unique(strongest).tolist():
-        column, rows = schema.columns[j], np.flatnonzero((strongest == j).any(axis=1) & (effects[:, j] > 0))
-        drop = partial(_drop_with_cells, scored, column, schema.spans[column.name], rows)
-        texts = column.explain(block.frame[column.name].gather(rows), schema.rows, drop)
+    for place in np.unique(strongest).tolist():
+        column, rows = schema.columns[place], np.flatnonzero((strongest == place).any(axis=1) & (effects[:, place] > 0))
+        series, drop = block.frame.get_column(column.name).gather(rows), partial(_drop, scored, column, rows)
+        if traits is not None and place in matches:
+            texts = column.argue(series, _findings(traits, matches[place], rows), drop)
+        else:
+            texts = column.explain(series, schema.rows, drop) if len(rows) else []
         for row, text in zip(rows.tolist(), texts, strict=True):
-            found[row].append((effects[row, j], text))
-    for row, name, value, effect in _sparse_effects(schema, scored):
-        if effect > 0:
-            found[row].append((effect, f"{name} = {value:.6g} (instead of 0)"))
+            found[row].append((effects[row, place], text))
+    for row, effect, text in _sparse_reasons(scored):
+        found[row].append((effect, text))
     return [tuple(text for _, text in sorted(pairs, key=lambda pair: -pair[0])[:n]) for pairs in found]
 
 
 def importances(schema: Schema, score: ScoreFunction, sample: Block) -> dict[str, float]:
-    """Each column's share of the mean absolute change in score that its usual values make, largest first."""
-    scored = _scored(schema, score, sample)
-    sizes = dict(zip(schema.names, np.abs(_column_effects(schema, scored)).sum(axis=0).tolist(), strict=True))
-    for _, name, _, effect in _sparse_effects(schema, scored):
-        sizes[name] = sizes.get(name, 0.0) + abs(effect)
+    """Each column's share of the mean absolute change in score that its usual values make, largest first.
+
+    The sample's rows are in random order.
+    """
+    scored = ScoredRows.of(schema, score, schema.transform(sample))
+    means = _mean_effects(scored, np.arange(len(schema.columns)))
+    if len(means) > _LEADING_COLUMNS:
+        leading = np.argsort(-means, kind="stable")[:_LEADING_COLUMNS]
+        means[leading] = _mean_effects(scored, leading)[leading]
+    sizes = dict(zip(schema.names, means.tolist(), strict=True))
+    for _, feature, _, effect in scored.sparse_effects():
+        name = _feature_name(schema, feature)
+        sizes[name] = sizes.get(name, 0.0) + abs(effect) / len(scored.scores)
     total = sum(sizes.values()) or 1.0
     return {name: size / total for name, size in sorted(sizes.items(), key=lambda item: -item[1])}
 
 
-def _scored(schema: Schema, score: ScoreFunction, block: Block) -> _ScoredBlock:
-    X = schema.transform(block)
-    return _ScoredBlock(X, score(X) if X.shape[0] else np.zeros(0), score)
+def _mean_effects(scored: ScoredRows, places: Ints) -> Floats:
+    rows = np.arange(len(scored.scores))[: max(_SCORINGS // max(len(places), 1), 8)]
+    return np.asarray(np.abs(scored.effects(dict.fromkeys(places.tolist(), rows))).sum(axis=0) / max(len(rows), 1))
 
 
-def _drop_with_cells(scored: _ScoredBlock, column: Column, span: slice, rows: Ints, some: Ints, cells: Cells) -> Floats:
-    return scored.drop(rows[some], span, side_by_side(column.encode(cells)))
+def _matches(schema: Schema, traits: Traits, read: list[Cells]) -> Iterator[tuple[int, pl.DataFrame]]:
+    for place, (column, cells) in enumerate(zip(schema.columns, read, strict=True)):
+        if column.has_traits and len(traits.of_column(place)):
+            yield place, traits.matches(place, column.all_facets(cells))
 
 
-def _commonest(values: Cells, counts: list[int]) -> tuple[Cells, Floats]:
-    """A few values and their weights. Against the commonest alone, that value itself could never be a reason."""
-    order = np.argsort(np.negative(counts), kind="stable")[:_MOST_VALUES]
-    weights = np.take(counts, order)
-    kept = weights >= _LEAST_RATIO * weights[0]
-    return values[order[kept]], weights[kept] / weights[kept].sum()
+def _worth_trying(schema: Schema, matches: dict[int, pl.DataFrame], n_rows: int, most: int) -> dict[int, Ints]:
+    """For each column, the rows of which it could be a reason."""
+    if schema.traits is None:
+        return dict.fromkeys(range(len(schema.columns)), np.arange(n_rows))
+    strengths = np.tile([0 if column.has_traits else np.inf for column in schema.columns], (n_rows, 1)).astype(float)
+    for place, found in matches.items():
+        np.maximum.at(strengths[:, place], found["row"].to_numpy(), found["strength"].to_numpy())
+    np.put_along_axis(strengths, np.argsort(-strengths, axis=1, kind="stable")[:, most:], 0, axis=1)
+    return {place: np.flatnonzero(strengths[:, place]) for place in np.flatnonzero(strengths.any(axis=0)).tolist()}
 
 
-def _column_effects(schema: Schema, scored: _ScoredBlock) -> Floats:
-    effects = np.zeros((len(scored.scores), len(schema.columns)))
-    for j, (column, span) in enumerate(zip(schema.columns, schema.spans.values(), strict=True)):
-        cells, weights = _commonest(*column.usual(schema.rows))
-        own, usual = sparse.csr_array(scored.X[:, span]), side_by_side(column.encode(cells))
-        for i, weight in enumerate(weights):
-            changed = np.flatnonzero(np.diff((own - usual[np.full(len(effects), i)]).indptr))
-            for batch in spans(len(changed), _ROWS_AT_ONCE):
-                rows = changed[batch]
-                effects[rows, j] += weight * scored.drop(rows, span, usual[np.full(len(rows), i)])
-    return effects
+def _findings(traits: Traits, matches: pl.DataFrame, rows: Ints) -> list[list[Finding]]:
+    findings: dict[int, list[Finding]] = {row: [] for row in rows.tolist()}
+    own = matches.filter(np.isin(matches["row"].to_numpy(), rows))
+    for row, trait, _, label in own.group_by("row").head(_MOST_FINDINGS).iter_rows():
+        findings[row].append(traits.finding(trait, label))
+    return list(findings.values())
 
 
-def _sparse_effects(schema: Schema, scored: _ScoredBlock) -> Iterator[tuple[int, str, float, float]]:
-    """(row, name, value, effect) for each nonzero feature of a LIBSVM file."""
-    if schema.sparse is None:
-        return
-    span = slice(schema.width - len(schema.sparse.indices), schema.width)
-    features = sparse.csr_array(scored.X[:, span])
-    entries = features.tocoo()
-    for batch in spans(entries.nnz, _ROWS_AT_ONCE):
-        rows, places, values = entries.row[batch], entries.col[batch], entries.data[batch]
-        removed = sparse.csr_array((values, (np.arange(len(rows)), places)), (len(rows), features.shape[1]))
-        effects = scored.drop(rows, span, features[rows] - removed)
-        names = (f"feature {index}" for index in schema.sparse.indices[places])
-        yield from zip(rows.tolist(), names, values * schema.sparse.largest[places], effects.tolist(), strict=True)
+def _drop(scored: ScoredRows, column: Column, rows: Ints, some: Ints, cells: Cells) -> Floats:
+    return scored.drop(column, rows[some], cells)
+
+
+def _sparse_reasons(scored: ScoredRows) -> Iterator[tuple[int, float, str]]:
+    schema, traits = scored.schema, scored.schema.traits
+    ranges: dict[int, list[Finding]] = {}
+    if traits is not None:
+        for trait in traits.of_column(len(schema.columns)).tolist():
+            ranges.setdefault(int(traits.facets[trait]), []).append(traits.finding(trait, ""))
+    for row, feature, value, effect in scored.sparse_effects():
+        held = (found for found in ranges.get(feature, ()) if found.low <= value <= found.high)
+        remarks = [found.remark(found.range(show_number)) for found in held] if traits else ["instead of 0"]
+        if effect > 0 and remarks:
+            yield row, effect, f"{_feature_name(schema, feature)} = {value:.6g} ({remarks[0]})"
+
+
+def _feature_name(schema: Schema, feature: int) -> str:
+    assert schema.sparse is not None
+    return f"feature {schema.sparse.indices[feature]}"

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 import polars as pl
 
-from aucrank._columns.cells import CACHED_VALUES, Cells, DistinctKeys, distinct_keys
+from aucrank._columns.cells import CACHED_VALUES, Cells, DistinctKeys, distinct_keys, show_number
 from aucrank._columns.column import CLASS_OF_COLUMN_KIND, INDICATOR, Column, shared_with_a_positive
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.evidence import ColumnSurvey, Evidence, SurveyedColumn
+from aucrank._columns.number_parsing import HUGE
 from aucrank._columns.sketches import ValueHistogram
 from aucrank._columns.sql.query import Query, literal
 from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.records import KIND_OF_CLASS, record
 from aucrank._core.threads import spans
@@ -193,6 +195,12 @@ class Quantity(Column):
     def usual(self, rows: int) -> tuple[Cells, list[int]]:
         missing = self.missing if 2 * self.missing > rows else 0
         return Cells(np.array([np.nan, self.typical])), [missing, rows - missing]
+
+    def facets(self, cells: Cells) -> list[Facet]:
+        return [Facet.of_numbers(cells.values.clip(-HUGE, HUGE), ordered=True)]
+
+    def describe(self, found: Finding, cell: str) -> str:
+        return found.range(show_number)
 
     def contrast(self, key: str, rows: int) -> str:
         return "usually missing" if 2 * self.missing > rows else f"typical {self.show_typical(key)}"

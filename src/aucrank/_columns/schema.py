@@ -15,6 +15,7 @@ from aucrank._columns.cells import Cells, end_to_end
 from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.sparse_features import SparseFeatures
+from aucrank._columns.traits import Traits
 from aucrank._core.errors import InputError
 from aucrank._core.matrices import dense
 from aucrank._core.records import record
@@ -33,6 +34,8 @@ class Schema:
     # Why each other column is not used.
     left_out: dict[str, str]
     sparse: SparseFeatures | None = None
+    # What sets the known rows apart, for reasons. Models of the first release have none.
+    traits: Traits | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:

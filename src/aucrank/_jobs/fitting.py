@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from aucrank._columns import ColumnOptions, Schema, Survey, find_leaks, infer_schema, survey
+from aucrank._columns import ColumnOptions, Schema, Survey, find_leaks, infer_schema, survey, with_traits
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U, random_groups
 from aucrank._core.matrices import stack_rows, take_rows
@@ -68,6 +68,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
 
     cells = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
     sample = cells.take(np.flatnonzero(is_sampled(cells.positions, cells.groups, rates, learning.seed)))
+    model = replace(model, schema=with_traits(schema, sample.block, sample.groups, labeled.counts))
     warnings = [*labeled.warnings, *inference.warnings, *find_leaks(schema, sample.block, sample.groups), *raised]
     if quality is None:
         warnings.append(UNJUDGED)

@@ -11,12 +11,24 @@ import polars as pl
 from aucrank._columns.cells import Cells, DistinctKeys
 from aucrank._columns.column import one_hot
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
-from aucrank._columns.date_parsing import CLOCK_SPACES, DAY, FILLERS, MONTHS, ORDERS, PIVOT, SEPARATORS, parse_dates
+from aucrank._columns.date_parsing import (
+    CLOCK_SPACES,
+    DAY,
+    FILLERS,
+    MONTH_NAMES,
+    MONTHS,
+    ORDERS,
+    PIVOT,
+    SEPARATORS,
+    WEEKDAYS,
+    parse_dates,
+)
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
 from aucrank._columns.quantity import Quantity
 from aucrank._columns.sql.keys import NUMERALS, sql_key
 from aucrank._columns.sql.query import Query, literal
 from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._io.reading.names import listed
@@ -136,6 +148,35 @@ class Date(Quantity):
                 f"has {far:,} of its {new.filled:,} dates far from those that the model was fitted on. They count as "
                 f"{_show(self.low if 2 * early > far else self.high)}. Check how they are written, or fit again."
             )
+
+    @property
+    def _unit(self) -> int:
+        """The seconds to which a reason's range is exact."""
+        return DAY if "weekday" in self.cycles or "hours" not in self.cycles else 60
+
+    def facets(self, cells: Cells) -> list[Facet]:
+        days = np.floor(cells.values / DAY)
+        months = np.nan_to_num(days).astype(np.int64).astype("M8[D]").astype("M8[M]").astype(np.int64)
+        places = {
+            "weekday": (days + EPOCH) % 7,
+            "season": np.where(cells.missing, np.nan, months % 12),
+            "hours": np.floor(cells.values % DAY / (3 * 3600)),
+        }
+        cycles = (Facet.of_numbers(places[cycle], ordered=False) for cycle in self.cycles)
+        return [Facet.of_numbers(np.floor(cells.values / self._unit), ordered=True), *cycles]
+
+    def describe(self, found: Finding, cell: str) -> str:
+        if not found.facet:
+            words = found.range(self._show_bound, "earlier", "later")
+            return words or (self._show_bound(found.low) if "hours" in self.cycles else "")
+        place, cycle = int(found.low), self.cycles[found.facet - 1]
+        if cycle == "hours":
+            return f"{3 * place:02}:00 to {3 * place + 2:02}:59"
+        return f"a {WEEKDAYS[place].title()}" if cycle == "weekday" else f"in {MONTH_NAMES[place].title()}"
+
+    def _show_bound(self, units: float) -> str:
+        seconds = units * self._unit
+        return _show(seconds) + (f" {_show(seconds % DAY)}" if self._unit < DAY <= abs(seconds) else "")
 
     def show_typical(self, beside: str) -> str:
         return _show(self.typical)

@@ -10,8 +10,10 @@ from scipy import sparse
 
 from aucrank._columns import ngrams
 from aucrank._columns.cells import Cells, DistinctKeys, keys_of, shorten
-from aucrank._columns.column import INDICATOR, Column, ScoreDrop
+from aucrank._columns.column import INDICATOR, Column, ScoreDrop, has_labels
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
+from aucrank._columns.traits import Facet, Finding
+from aucrank._columns.words import words_of
 from aucrank._core.records import record
 from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Ints, Matrix
@@ -89,6 +91,12 @@ class FreeText(Column):
 
     def usual(self, rows: int) -> tuple[Cells, list[int]]:
         return Cells(pl.Series([""])), [rows]
+
+    def facets(self, cells: Cells) -> list[Facet]:
+        return [Facet.of_labels(words_of(cells.values))]
+
+    def argue(self, series: pl.Series, findings: list[list[Finding]], drop: ScoreDrop) -> list[str]:
+        return has_labels(self.name, self.read(series).values, findings, drop)
 
     def explain(self, series: pl.Series, rows: int, drop: ScoreDrop) -> list[str]:
         """For each text, the words whose removal lowers the score most."""

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns import number_parsing as numbers
-from aucrank._columns.cells import Cells, DistinctKeys, as_floats, is_numeric, keys_of
+from aucrank._columns.cells import Cells, DistinctKeys, as_floats, is_numeric, keys_of, show_number
 from aucrank._columns.column_drift import ColumnDrift
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn, is_named_like_identifier
 from aucrank._columns.quantity import Quantity
 from aucrank._columns.sketches import Tally
 from aucrank._columns.sql.keys import sql_key
 from aucrank._columns.sql.query import Query
+from aucrank._columns.traits import Finding
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints
 from aucrank._io.reading.names import listed
@@ -113,6 +114,10 @@ class Number(Quantity):
                 f"has {count:,} numbers such as 1,234 or 1.234, which were read with {self.style!r} as the decimal "
                 "mark, though this file may use the other. Say which is right with --decimal."
             )
+
+    def describe(self, found: Finding, cell: str) -> str:
+        factor, sign = (100, "%") if "%" in cell else (1, "")
+        return found.range(lambda value: show_number(factor * value).replace(".", self.style) + sign)
 
     def show_typical(self, beside: str) -> str:
         factor, sign = (100, "%") if "%" in beside else (1, "")
