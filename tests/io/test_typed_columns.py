@@ -1,7 +1,8 @@
 """Columns of Parquet files and data frames, whose types say what their cells are."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from aucrank._columns.cells import as_text
-from aucrank._io.reading import open_table
+from aucrank._io.reading import open_table, typed
 
 
 def cells(source):
@@ -47,3 +48,25 @@ def test_other_pandas_lists_are_text():
 def test_pandas_durations_are_durations(dtype):
     spans = [timedelta(days=2, seconds=5), None]
     assert cells(pd.DataFrame({"wait": pd.Series(spans, dtype=dtype)}))["wait"].to_list() == spans
+
+
+def test_types_that_polars_lacks(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed, "PART_CELLS", 8)
+    path, moments = tmp_path / "t.parquet", pd.date_range("2024-01-01T05:30+05:30", periods=7)
+    pd.DataFrame({"at": moments, "n": range(7)}).to_parquet(path, row_group_size=3)
+    assert cells(path).rows() == [(datetime(2024, 1, 1 + n, tzinfo=UTC), n) for n in range(7)]
+    values = "(INTERVAL '1 month 2 days 3 hours', '{\"a\": 1}'::JSON), (NULL, NULL)"
+    duckdb.sql(f"COPY (VALUES {values}) TO '{path}'")
+    assert cells(path).rows() == [(timedelta(days=32, hours=3), '{"a": 1}'), (None, None)]
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "D", "h"])
+def test_a_period_is_spelled_as_in_a_data_frame(tmp_path, frequency):
+    frame = pd.DataFrame({"p": pd.PeriodIndex(["2024-05-06 07:00", None], freq=frequency)})
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert cells(tmp_path / "t.parquet")["p"].str.replace("T", " ").to_list() == cells(frame)["p"].to_list()
+
+
+def test_an_extension_type_is_what_it_stores():
+    column = pl.Series("j", ['{"a": 1}']).ext.to(pl.Extension("arrow.json", pl.String))
+    assert cells(column.to_frame()).schema == {"j": pl.String}

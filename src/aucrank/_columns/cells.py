@@ -4,7 +4,7 @@ The SQL export repeats these rules and saved models rely on them, so they are pa
 """
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -15,8 +15,10 @@ from aucrank._columns.number_parsing import are_plain
 from aucrank._core.errors import InputError
 from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints
+from aucrank._io.mixed import merged_text, typed_fields
 from aucrank._io.nested import is_vector, json_text
 from aucrank._io.spellings import MISSING, RESPELLED
+from aucrank._io.table import without_pattern
 
 T = TypeVar("T")
 
@@ -41,6 +43,17 @@ class Cells:
     @property
     def missing(self) -> Bools:
         return self.values.is_null().to_numpy() if isinstance(self.values, pl.Series) else np.isnan(self.values)
+
+
+def read_by_type(series: pl.Series, read: Callable[[pl.Series], Cells]) -> Cells:
+    """Read a column that was joined from parts of different types, each cell as in its own part."""
+    fields, height = typed_fields(series), len(series)
+    pieces, unflagged = [read(cells) for cells in fields], np.zeros(height, bool)
+    join: Any = pl.concat if isinstance(pieces[0].values, pl.Series) else np.concatenate
+    causes = {cause for piece in pieces for cause in piece.flags}
+    flags = {cause: np.concatenate([piece.flags.get(cause, unflagged) for piece in pieces]) for cause in causes}
+    own = np.argmax([cells.is_not_null().to_numpy() for cells in fields], axis=0)
+    return Cells(join([piece.values for piece in pieces]), flags)[own * height + np.arange(height)]
 
 
 @dataclass(frozen=True)
@@ -98,6 +111,9 @@ def as_floats(series: pl.Series) -> Floats:
 
 
 def as_text(series: pl.Series) -> pl.Series:
+    series = without_pattern(series)
+    if series.dtype == pl.Struct:
+        return merged_text(series, as_text)
     if is_vector(series.dtype):
         return json_text(series)
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object):

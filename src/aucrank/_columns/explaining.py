@@ -32,7 +32,7 @@ def reasons(schema: Schema, score: ScoreFunction, block: Block, n: int) -> list[
     strongest = np.argsort(-effects, axis=1, kind="stable")[:, :n]
     for place in np.unique(strongest).tolist():
         column, rows = schema.columns[place], np.flatnonzero((strongest == place).any(axis=1) & (effects[:, place] > 0))
-        series, drop = block.frame.get_column(column.name).gather(rows), partial(_drop, scored, column, rows)
+        series, drop = block.column(column.name).gather(rows), partial(_drop, scored, column, rows)
         if traits is not None and place in matches:
             texts = column.argue(series, _findings(traits, matches[place], rows), drop)
         else:

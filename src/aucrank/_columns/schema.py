@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aucrank._columns.cells import Cells, end_to_end
+from aucrank._columns.cells import Cells, end_to_end, read_by_type
 from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.sparse_features import SparseFeatures
@@ -76,9 +76,11 @@ class Schema:
         read: dict[str, Cells] = {}
         alike: defaultdict[Hashable, list[tuple[Column, pl.Series]]] = defaultdict(list)
         for column in self.columns:
-            series = block.frame.get_column(column.name)
+            series = block.column(column.name)
             if series.dtype in (pl.String, pl.Categorical, pl.Enum):
                 alike[column.reading_rules].append((column, series))
+            elif series.dtype == pl.Struct:
+                read[column.name] = read_by_type(series, column.read)
             else:
                 read[column.name] = column.read(series)
         for columns, series in chain.from_iterable(map(end_to_end, alike.values())):

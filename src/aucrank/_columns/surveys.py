@@ -17,7 +17,7 @@ from aucrank._columns.sketches import Tally, ValueHistogram
 from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._core.sampling import spread_evenly
 from aucrank._core.types import Bools, Floats, Ints
-from aucrank._io.table import Block
+from aucrank._io.table import Block, without_pattern
 
 QUANTILE_ROWS = 500_000
 
@@ -57,7 +57,8 @@ def _survey_columns(frame: pl.DataFrame, options: ColumnOptions, sample: Ints | 
     texts: defaultdict[str | None, list[tuple[str, pl.Series]]] = defaultdict(list)
     for series in (series for series in frame if series.name not in ignored):
         forced = options.types.get(series.name)
-        if native := next(filter(None, (kind.survey_native(series, sample) for kind in _candidates(forced))), None):
+        natives = (kind.survey_native(without_pattern(series), sample) for kind in _candidates(forced))
+        if native := next(filter(None, natives), None):
             found[series.name] = native
         else:
             texts[forced].append((series.name, series))

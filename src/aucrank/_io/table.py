@@ -26,6 +26,14 @@ class Block:
     # What the file itself suggests as the decimal mark, for columns whose own values leave it open.
     decimal_hint: str | None = None
 
+    def column(self, name: str) -> pl.Series:
+        return without_pattern(self.frame.get_column(name))
+
+
+def without_pattern(column: pl.Series) -> pl.Series:
+    """The column under a name that is safe to compute with. polars takes a name such as ^x$ for a pattern."""
+    return column.alias(f"{column.name} ") if column.name.startswith("^") and column.name.endswith("$") else column
+
 
 def locator(place: str, numbers: Sequence[int] | pl.Series) -> Callable[[int], str]:
     """A `Block.locate` for rows with these numbers in a place such as "sales.csv, line". It pickles."""

@@ -14,6 +14,7 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._core.files import replacing
 from aucrank._io import formulas, limits
+from aucrank._io.nested import json_text
 
 _TEXT_FORMATS = ("csv", "tsv", "jsonl")
 _EXCEL_DIGITS = 15
@@ -24,8 +25,8 @@ def write_table(
 ) -> list[str]:
     """Write one or more like frames by the path's extension, or as CSV on standard output. Returns warnings."""
     kind = "csv" if path is None else output_format(path)
-    if kind != "parquet":  # Binary IDs are written as the lists of IDs spell them.
-        frames = (frame.with_columns(pl.col(pl.Binary).bin.encode("hex")) for frame in frames)
+    if kind != "parquet":
+        frames = (pl.DataFrame({cells.name: _writable(cells.alias(""), kind) for cells in frame}) for frame in frames)
     if path is None:
         return _write_text(frames, kind, _print, escape_formulas)
     with replacing(path) as temporary:
@@ -53,6 +54,15 @@ def output_format(path: str | os.PathLike[str]) -> str:
     raise InputError(
         f"Cannot tell which format {path} should have. End it in .csv, .tsv, .gz, .parquet, .jsonl or .xlsx."
     )
+
+
+def _writable(cells: pl.Series, kind: str) -> pl.Series:
+    """Types that the format lacks, spelled as lists of IDs spell them."""
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string("iso")
+    if cells.dtype.is_nested() and kind != "jsonl":
+        return json_text(cells)
+    return cells.bin.encode("hex") if cells.dtype == pl.Binary else cells
 
 
 def _print(data: bytes) -> None:
@@ -86,13 +96,13 @@ def _is_text(column: pl.Series) -> bool:
 
 def _escaped(frame: pl.DataFrame) -> pl.DataFrame:
     names = formulas.escaped(pl.Series(frame.columns, dtype=pl.String))
-    columns = (formulas.escaped(column.cast(pl.String)) if _is_text(column) else column for column in frame)
+    columns = (formulas.escaped(column.alias("").cast(pl.String)) if _is_text(column) else column for column in frame)
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _formulas(frame: pl.DataFrame) -> Iterator[str]:
     for column in filter(_is_text, (pl.Series(frame.columns, dtype=pl.String), *frame)):
-        text = column.cast(pl.String)
+        text = column.alias("").cast(pl.String)
         yield from text.filter(formulas.is_formula(text)).head(1)
 
 

@@ -8,14 +8,17 @@ import polars as pl
 from scipy import sparse
 
 from aucrank._core.types import Bools, Ints, Matrix
+from aucrank._io.mixed import joined_keeping_types
 from aucrank._io.reading.names import pick
 from aucrank._io.table import Block
 from aucrank._jobs.segments import Batch
+from aucrank._matching.labeling import label_text
 
 
 @dataclass(frozen=True)
 class SampledRows:
-    frame: pl.DataFrame
+    # The cells. A column whose type differs between the parts is a struct here: see `joined_keeping_types`.
+    cells: pl.DataFrame
     sparse: Matrix | None
     positions: Ints
     groups: Ints
@@ -38,7 +41,7 @@ class SampledRows:
         width = max((X.shape[1] for X in features), default=0)
         widened = [sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width)) for X in features]
         return SampledRows(
-            pl.concat([part.frame for part in parts], how="vertical_relaxed", rechunk=True),
+            joined_keeping_types([part.cells for part in parts]),
             sparse.vstack(widened, format="csr") if widened else None,
             np.concatenate([part.positions for part in parts]),
             np.concatenate([part.groups for part in parts]),
@@ -47,13 +50,19 @@ class SampledRows:
 
     def take(self, rows: Ints) -> "SampledRows":
         features = None if self.sparse is None else self.sparse[rows]
-        return SampledRows(self.frame[rows], features, self.positions[rows], self.groups[rows], self.reviewed[rows])
+        return SampledRows(self.cells[rows], features, self.positions[rows], self.groups[rows], self.reviewed[rows])
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The cells to show, with a column of several types as text."""
+        mixed = {column.name: label_text(column) for column in self.cells if column.dtype == pl.Struct}
+        return pl.DataFrame(self.cells.to_dict() | mixed) if mixed else self.cells
 
     @property
     def block(self) -> Block:
-        return Block(self.frame, lambda row: f"row {self.positions[row] + 1}", self.sparse)
+        return Block(self.cells, lambda row: f"row {self.positions[row] + 1}", self.sparse)
 
     def detached(self) -> "SampledRows":
         """Gathered strings still point into their block's buffers, and would keep all of them alive."""
-        copies = (pl.Series(c.name, c.to_list(), pl.String) if c.dtype == pl.String else c for c in self.frame)
-        return replace(self, frame=pl.DataFrame(list(copies)))
+        copies = (pl.Series(c.name, c.to_list(), pl.String) if c.dtype == pl.String else c for c in self.cells)
+        return replace(self, cells=pl.DataFrame(list(copies)))

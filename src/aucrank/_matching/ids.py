@@ -11,7 +11,7 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P
 from aucrank._io.reading.names import find_column, listed
-from aucrank._io.table import Table
+from aucrank._io.table import Table, without_pattern
 from aucrank._matching.counting import PartMap, count_keys
 from aucrank._matching.labeling import LabelLookup, label_text, number_key, text_key
 from aucrank._matching.lists import IdList, read_list
@@ -80,7 +80,7 @@ def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: Part
 
 def _count_similar_ids(keys: pl.Series, frame: pl.DataFrame) -> Counter[str]:
     """How often the frame holds each ID that resembles a listed one. Blank IDs are counted under the empty text."""
-    cells = frame.to_series()
+    cells = without_pattern(frame.to_series())
     if cells.dtype.is_integer():
         similar = cells.is_in(keys.cast(cells.dtype, strict=False).drop_nulls().implode())
     else:

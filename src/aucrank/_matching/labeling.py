@@ -13,10 +13,11 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUP_NAMES, GROUPS, N, P, U
 from aucrank._core.types import Ints
+from aucrank._io.mixed import merged_text
 from aucrank._io.nested import json_text
 from aucrank._io.reading.names import find_column, listed
 from aucrank._io.spellings import RESPELLED
-from aucrank._io.table import Block, Part, Table
+from aucrank._io.table import Block, Part, Table, without_pattern
 from aucrank._matching.counting import PartMap, count_keys
 
 _MOST_VALUES = 1000
@@ -55,7 +56,7 @@ class LabelLookup:
     def groups(self, block: Block) -> Ints:
         if not self.meanings:
             return np.full(block.frame.height, U, dtype=np.int8)
-        cells = self.row_keys(block.frame) if self.row_keys else block.frame.get_column(self.column or "")
+        cells = self.row_keys(block.frame) if self.row_keys else block.column(self.column or "")
         known = pl.Series(list(self.meanings), dtype=pl.String)
         codes = pl.Series(list(self.meanings.values()), dtype=pl.Int8)
         if cells.dtype.is_integer() or cells.dtype.is_float():
@@ -70,6 +71,11 @@ class LabelLookup:
 
 def label_text(cells: pl.Series) -> pl.Series:
     """Cells as text. A whole number has no ".0", and NaN is missing."""
+    cells = without_pattern(cells)
+    if cells.dtype == pl.Struct:
+        return merged_text(cells, label_text)
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string("iso")
     if cells.dtype.is_float():
         whole = cells.cast(pl.Int64, strict=False)
         return whole.cast(pl.String).zip_with((whole == cells).fill_null(False), cells.fill_nan(None).cast(pl.String))

@@ -18,7 +18,9 @@ _NEARLY_ALL = 0.9
 
 def label_by_cells(table: Table, needed: tuple[str, ...], lists: dict[int, IdList], map_parts: PartMap) -> LabelLookup:
     frames = {group: given.frames() for group, given in lists.items()}
-    texts = [pl.DataFrame([label_text(cells) for cells in frame]) for some in frames.values() for frame in some]
+    texts = [
+        pl.DataFrame({name: label_text(frame[name]) for name in needed}) for some in frames.values() for frame in some
+    ]
     keys = RowKeys.of(pl.concat(texts) if texts else pl.DataFrame(schema=dict.fromkeys(needed, pl.String)))
     listed = {group: Counter(key for frame in some for key in keys(frame)) for group, some in frames.items()}
     # The frame of a LIBSVM file holds only its label, so its rows cannot be compared.
@@ -54,12 +56,14 @@ class RowKeys:
 
     @staticmethod
     def of(listed: pl.DataFrame) -> "RowKeys":
-        varied = max(listed, key=pl.Series.n_unique)
-        return RowKeys(tuple(listed.columns), varied.name, tuple(_spelled(varied).unique()))
+        varied = max(listed.columns, key=lambda name: label_text(listed[name]).n_unique())
+        return RowKeys(tuple(listed.columns), varied, tuple(_spelled(listed[varied]).unique()))
 
     def __call__(self, frame: pl.DataFrame) -> pl.Series:
         rows = _spelled(frame[self.filter_column]).is_in(self.filter_values).arg_true()
-        cells = pl.DataFrame({str(i): _spelled(frame[name].gather(rows)) for i, name in enumerate(self.names)})
+        cells = pl.DataFrame(
+            {str(i): _spelled(frame[name].alias("").gather(rows)) for i, name in enumerate(self.names)}
+        )
         keys = cells.select(pl.concat_str(pl.all(), separator="\x1f")).to_series()
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).scatter(rows, keys)
 

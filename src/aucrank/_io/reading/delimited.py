@@ -58,7 +58,7 @@ class DelimitedPart:
             self._refuse_repeated_header(lines, frame)
             frame = pick(frame, columns)
             if formulas.may_hold_escapes("".join(records)):
-                frame = pl.DataFrame([formulas.unescaped(column) for column in frame])
+                frame = pl.DataFrame({column.name: formulas.unescaped(column.alias("")) for column in frame})
             yield Block(frame, self.file.locator(lines), decimal_hint=hint)
 
     def _data_records(self) -> Iterator[tuple[list[int], list[str]]]:
@@ -107,7 +107,7 @@ class DelimitedPart:
         header = [cell or None for cell in self.layout.header[: frame.width]]
         if len(self.layout.header) < 2 or self.layout.header[-1].isdigit():
             return
-        for row in frame.to_series(-1).eq_missing(header[-1]).to_numpy().nonzero()[0].tolist():
+        for row in frame.to_series(-1).alias("").eq_missing(header[-1]).to_numpy().nonzero()[0].tolist():
             first, *others = frame.row(row)
             if others == header[1:] and (first or "").lstrip("\ufeff") == (header[0] or ""):
                 raise InputError(

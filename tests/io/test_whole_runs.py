@@ -1,0 +1,89 @@
+"""Awkward tables through a whole run, against the same rows in a plain form."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import aucrank
+from aucrank._io import held
+from aucrank._io.writing import write_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::aucrank.RankingWarning")
+
+
+def table(rows=120):
+    rng = np.random.default_rng(0)
+    days = rng.integers(0, 300, rows)
+    return pl.DataFrame(
+        {
+            "id": np.arange(1000, 1000 + rows),
+            "x": rng.normal(size=rows).round(3),
+            "day": [date(2024, 1, 1) + timedelta(int(n)) for n in days],
+            "plan": rng.choice(["gold", "basic"], rows),
+            "y": np.where((days > 200) & (rng.random(rows) < 0.5), "yes", ""),
+        }
+    )
+
+
+def rank(data, **arguments):
+    return aucrank.rank(data, **{"id": "id", "label": "y", "positive": "yes", "method": "samult", **arguments})
+
+
+def blank(name):
+    return pl.lit(None, pl.Float64).alias(name)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (pl.col("plan").cast(pl.Categorical), [blank("plan"), blank("day"), pl.col("id").cast(pl.Float64)]),
+        (
+            [pl.col("plan").cast(pl.Enum(["gold", "basic"])), pl.col("day").cast(pl.Datetime("ms", "UTC"))],
+            [pl.col("plan").cast(pl.Enum(["basic", "gold"])), pl.col("day").cast(pl.Datetime("ns", "Asia/Tokyo"))],
+        ),
+        ([], [pl.col("day").dt.to_string("%d.%m.%Y"), pl.col("x").cast(pl.String).str.replace(r"\.", ",")]),
+    ],
+)
+def test_parts_of_different_types_give_the_list_of_one_table(tmp_path, monkeypatch, first, second):
+    monkeypatch.setattr(held, "SMALL_CELLS", 10)
+    frame = table()
+    parts = frame[:80].with_columns(first), frame[80:].with_columns(second)
+    for number, part in enumerate(parts):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    blanked = [blank(cells.name).cast(frame[cells.name].dtype) for cells in parts[1] if not cells.count()]
+    expected = rank(pl.concat([frame[:80], frame[80:].with_columns(blanked)]), top=60, reasons=1).list
+    found = rank(tmp_path, top=60, reasons=1).list
+    assert_frame_equal(found[:, :3].cast({"id": pl.Int64}), expected[:, :3])
+    assert found["id"].cast(pl.String).str.contains(r"^\d+$").all()
+    assert found["reason_1"].str.extract(r"(\w+)").equals(expected["reason_1"].str.extract(r"(\w+)"))
+
+
+def test_a_duration_column_beside_known_rows_in_text(tmp_path):
+    frame = table().select("id", "x", wait=pl.col("day") - date(2024, 1, 1))
+    (tmp_path / "known.csv").write_text(
+        "id,x,wait\n" + "".join(f"{i},0.{i},{290 - i} days 00:00:00\n" for i in range(9))
+    )
+    found = rank(frame, label=None, positive=None, positives=tmp_path / "known.csv")
+    assert found.list.height == frame.height
+
+
+def test_names_that_look_like_patterns(tmp_path):
+    frame, path = table().with_columns(pl.format("={}", "id").alias("id")), tmp_path / "t.csv"
+    named = frame.rename(lambda name: f"^{name}$")
+    write_table([named], path)
+    expected = rank(frame, reasons=2).list
+    for data in (named, path):
+        found = rank(data, id="^id$", label="^y$", reasons=2)
+        assert found.list.columns[0] == "^id$"
+        assert found.list[:, :3].rows() == expected[:, :3].rows()
+    found.report(tmp_path / "r.html")
+    for name in ("o.csv", "o.parquet", "o.jsonl"):
+        write_table([found.model.score(named, reasons=1)], tmp_path / name)
+    known = named.filter(named["^y$"] == "yes")
+    for id in ("^id$", None):
+        assert rank(named, id=id, label=None, positive=None, positives=known, ignore="^y$").summary.positives == len(
+            known
+        )
