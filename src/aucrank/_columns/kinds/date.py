@@ -39,6 +39,7 @@ EPOCH = 719162
 # The seasons are twelfths of a mean year, within two days of the calendar's months.
 CYCLES = {"weekday": (1, DAY, 7), "season": (12, 31556952, 12), "hours": (1, 3 * 3600, 8)}
 CYCLE_INDICATOR = 0.5
+_YEAR_10000 = 253402300800
 _LOOKS_LIKE_A_DATE = (
     rf"[0-9]:[0-5][0-9]|(^|[^a-z])({'|'.join(MONTHS)})[-/., ]*[0-9]{{2}}|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}"
 )
@@ -204,7 +205,9 @@ class Date(Quantity):
 
 
 def _show(seconds: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(seconds, -EPOCH * DAY), 2.5e11))
+    if not -EPOCH * DAY <= seconds < _YEAR_10000:
+        return "infinity" if seconds > 0 else "-infinity"
+    moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
     return f"{moment:%H:%M}" if 0 <= seconds < DAY else f"{moment:%Y-%m-%d}"
 
 
