@@ -117,6 +117,7 @@ def score(
     id: Annotated[str | None, Parameter(group=flags.OUTPUT, metavar="COL")] = None,
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
+    allow_drift: flags.AllowDrift = None,
 ) -> None:
     """Score every row of a table with a saved model, and warn of drift.
 
@@ -136,7 +137,7 @@ def score(
         check_outputs((model, table), table=output)
         saved, given = load_table_model(model), reading.input(table, id)
         with _runner(running, output) as runner:
-            frames, summary = score_table(runner, saved, given, reasons)
+            frames, summary = score_table(runner, saved, given, reasons, allow_drift or ())
             _check(summary, running)
             summary = _write(runner, summary, Listing(frames, output, escape_formulas), {})
     terminal.show_summary(summary, as_json=json)
@@ -153,6 +154,7 @@ def evaluate(
     cut: CutFlags = _CUT,
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
+    allow_drift: flags.AllowDrift = None,
 ) -> None:
     """Measure a saved model on labeled rows that it has not seen.
 
@@ -167,7 +169,7 @@ def evaluate(
 
         asked = load_table_model(model), reading.input(table, id), labels.options(), cut.options()
         with _runner(running) as runner:
-            summary = evaluate_table(runner, *asked)
+            summary = evaluate_table(runner, *asked, allow_drift or ())
         _check(summary, running)
     terminal.show_summary(summary, as_json=json, is_result=True)
 

@@ -36,6 +36,10 @@ Json = Annotated[
     bool, Parameter(group=OUTPUT, show_default=False, help="Print the summary as one JSON object on standard output.")
 ]
 Id = Annotated[str | None, Parameter(group=_LABELS, metavar="COL", help="The column of IDs.")]
+AllowDrift = Annotated[
+    list[str] | None,
+    Parameter(group=_RUNNING, metavar="COL", help="A column whose values may change without a warning. Repeatable."),
+]
 EscapeFormulas = Annotated[
     bool,
     Parameter(

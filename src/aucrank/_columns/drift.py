@@ -1,7 +1,8 @@
 """Comparing new rows with those that a schema was fitted on."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,15 +28,15 @@ class Drift:
     def merge(self, other: "Drift") -> "Drift":
         return Drift(merge_by_name(self.columns, other.columns))
 
-    def warnings(self, schema: Schema) -> list[str]:
-        """What was misread or has changed, a sentence for each column and cause."""
-        causes = {cause for new in self.columns.values() for cause in +new.counts}
-        return [
-            f"Column {column.name!r} {finding}"
-            for column in schema.columns
-            if column.name in self.columns
-            for finding in _findings(column, self.columns[column.name], schema.rows, causes)
-        ]
+    def warnings(self, schema: Schema, allowed: Collection[str] = ()) -> list[str]:
+        """What was misread or has changed, for each column and cause. `allowed` columns may change."""
+        causes, warnings = {cause for new in self.columns.values() for cause in +new.counts}, []
+        for column in (column for column in schema.columns if column.name in self.columns):
+            new, flag = self.columns[column.name], f"--allow-drift {shlex.quote(column.name)}"
+            changes = () if column.name in allowed else _changes(column, new, schema.rows)
+            findings = [*column.misreadings(new, causes), *(f"{text} To accept it, pass {flag}." for text in changes)]
+            warnings += [f"Column {column.name!r} {finding}" for finding in findings]
+        return warnings
 
 
 def transform_checked(schema: Schema, block: Block) -> tuple[Matrix, Drift]:
@@ -56,8 +57,7 @@ def _count(column: Column, cells: Cells, block: Block) -> ColumnDrift:
     return new
 
 
-def _findings(column: Column, new: ColumnDrift, fitted_rows: int, table_causes: set[str]) -> Iterator[str]:
-    yield from column.misreadings(new, table_causes)
+def _changes(column: Column, new: ColumnDrift, fitted_rows: int) -> Iterator[str]:
     empty, before = new.counts["missing"] - new.counts["unreadable"], column.missing / fitted_rows
     # A few rows are too few for the test of shares, yet may show that a column is no longer filled in.
     emptied = empty == new.rows > 0 and before**new.rows < 1e-3

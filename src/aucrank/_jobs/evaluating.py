@@ -1,5 +1,6 @@
 """How well a saved model ranks a labeled table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -14,6 +15,7 @@ from aucrank._core.types import Floats, Hashes, Ints
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import assess
 from aucrank._io.held import held_if_small
+from aucrank._io.reading import find_column
 from aucrank._jobs.labeled import label_table
 from aucrank._jobs.model import TableModel, open_for
 from aucrank._jobs.options import Input, LabelOptions
@@ -37,8 +39,16 @@ class _Judged:
         return _Judged(self.drift.merge(other.drift), self.samples + other.samples)
 
 
-def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: LabelOptions, target: CutTarget) -> Summary:
+def evaluate_table(
+    runner: Runner,
+    model: TableModel,
+    given: Input,
+    labels: LabelOptions,
+    target: CutTarget,
+    allow_drift: Sequence[str] = (),
+) -> Summary:
     model, table, id_column = open_for(model, given)
+    allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
     used = {*model.schema.names, table.label_column}
     ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
@@ -49,7 +59,7 @@ def evaluate_table(runner: Runner, model: TableModel, given: Input, labels: Labe
     groups, scores, hashes = (np.concatenate(arrays) for arrays in zip(*judged.samples, strict=True))
     quality = assess(groups, scores, clusters=hashes, counts=labeled.counts, out_of_fold=False)
 
-    warnings = [*labeled.warnings, *judged.drift.warnings(model.schema)]
+    warnings = [*labeled.warnings, *judged.drift.warnings(model.schema, allowed)]
     if labeled.label_column in model.schema.names:
         warnings.append(f"The model uses the column {labeled.label_column!r}, which holds the labels that judge it.")
     for group in (P, N):

@@ -16,7 +16,7 @@ from aucrank._core.threads import for_blocks, one_blas_thread
 from aucrank._core.types import Floats, Hashes, Matrix
 from aucrank._evaluation.quality import Quality
 from aucrank._features.scorers import LinearScorer
-from aucrank._io.reading import open_table
+from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.names import folded, similar_columns
 from aucrank._io.reading.opening import is_frame
 from aucrank._io.table import Table
@@ -61,6 +61,7 @@ class TableModel:
         id: str | None = None,
         reasons: int = 0,
         strict: bool = False,
+        allow_drift: str | Sequence[str] = (),
         scheduler: str | None = None,
         **reading: Any,
     ) -> Any:
@@ -69,7 +70,8 @@ class TableModel:
         The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
         """
         with start(scheduler) as runner:
-            frames, summary = score_table(runner, self, Input.of(data, id, **reading), reasons)
+            allowed = [allow_drift] if isinstance(allow_drift, str) else [*map(str, allow_drift)]
+            frames, summary = score_table(runner, self, Input.of(data, id, **reading), reasons, allowed)
             raise_warnings(summary, strict=strict)
             return collected(frames, like=data)
 
@@ -92,16 +94,17 @@ def _in_tiles(scorer: Scorer, X: Matrix) -> Floats:
 
 
 def score_table(
-    runner: Runner, model: TableModel, given: Input, reasons: int
+    runner: Runner, model: TableModel, given: Input, reasons: int, allow_drift: Sequence[str] = ()
 ) -> tuple[Iterator[pl.DataFrame], Summary]:
     """The scores in the table's order, to be read while the runner lasts."""
     require_reasons(reasons)
     model, table, id_column = open_for(model, given)
+    allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
     wanted = {*model.schema.names, id_column, table.label_column}
     columns = tuple(name for name in table.columns if name in wanted)
     request = Request(model, id_column, reasons, checks_drift=True)
     scored = score_segments(runner, [Segment(part, columns, tick=runner.tick) for part in table.parts], request)
-    warnings = scored.drift.warnings(model.schema) if scored.rows else [f"{table.name} has no rows."]
+    warnings = scored.drift.warnings(model.schema, allowed) if scored.rows else [f"{table.name} has no rows."]
     if id_column is None and model.id_column is not None:
         warnings.append(
             f"{table.name} has no column {model.id_column!r}, so rows are numbered. Name the IDs with --id."
