@@ -161,6 +161,8 @@ def _weights_request() -> Any:
 
 # With metadata routing on, scikit-learn gives a scorer no weights unless it asks for them.
 vars(auc_scorer)["get_metadata_routing"] = _weights_request
+# With it off, a search over several scorers asks each one this, which a plain function cannot answer.
+vars(auc_scorer)["_accept_sample_weight"] = lambda: True
 
 
 def _scored(estimator: Any, X: Any, y: ArrayLike, sample_weight: Any) -> tuple[Floats, Labels, Floats | None]:
