@@ -66,14 +66,13 @@ def test_derivatives_through_the_implicit_operator_match_finite_differences(name
 
 
 @pytest.mark.parametrize("radius", [0.05, 0.4, np.inf])
-def test_a_step_reports_its_true_gain_and_length(radius):
+def test_a_step_reports_its_true_gain_and_stops_at_the_radius(radius):
     random = np.random.default_rng(0)
     root, gradient, scales = random.standard_normal((30, 12)), random.standard_normal(12), random.uniform(1, 3, 12)
     H = root.T @ root
-    step = newton_step(H.__matmul__, gradient, lambda v: v / scales, accuracy=1e-12, radius=radius)
+    step = newton_step(H.__matmul__, gradient, lambda v: v / scales, accuracy=1e-12, radius=radius, max_products=50)
     p = step.direction
     assert step.gain == pytest.approx(-(gradient @ p + p @ H @ p / 2), rel=1e-9)
-    assert step.length == pytest.approx(np.sqrt(p @ (scales * p)), rel=1e-6)
-    assert step.length <= radius
+    assert np.linalg.norm(p) == pytest.approx(min(radius, np.linalg.norm(np.linalg.solve(H, gradient))), rel=1e-9)
     if radius == np.inf:
         assert_close(p, -np.linalg.solve(H, gradient))

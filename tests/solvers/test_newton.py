@@ -87,6 +87,21 @@ def test_a_trust_region_that_has_shrunk_is_not_taken_for_convergence(seed, gap, 
     assert model.objective_ == pytest.approx(optimum(X / X.std(axis=0), sides(y), alpha), rel=tol)
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("tol", [1e-7, 0.01])
+@pytest.mark.parametrize(("seed", "gap", "alpha"), [(1, 3, 1e-6), (2, 3, 1e-8), (0, 2, 1e-6), (3, 3, 1e-4)])
+def test_separable_rows_under_a_tiny_penalty_reach_the_optimum(seed, gap, alpha, tol, solver):
+    X, y = make_pnu(30, 40, 0, d=10, gap=gap, seed=seed)
+    differences, shares = listed_pairs(X / X.std(axis=0), sides(y))
+    # Exact where L-BFGS stalls too: the dual is least squares with no negative coefficient.
+    stacked = np.vstack([differences.T / alpha**0.5, np.diag(shares**-0.5)])
+    w = optimize.nnls(stacked, np.r_[np.zeros(10), shares**0.5])[0] @ differences / alpha
+    best = shares @ np.maximum(0, 1 - differences @ w) ** 2 + alpha * w @ w
+    model = RankSVM(alpha=alpha, tol=tol, solver=solver).fit(X, y)
+    assert model.objective_ == pytest.approx(best, rel=tol, abs=0)
+    assert model.n_iter_ <= 60
+
+
 def test_pu_rsvm_is_ranksvm_with_u_as_the_negatives():
     X, y = make_pnu(n_n=0)
     assert_close(RankSVM(alpha=0.01).fit(X, y).coef_, RankSVM(alpha=0.01).fit(X, np.nan_to_num(y)).coef_)

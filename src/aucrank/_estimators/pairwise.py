@@ -64,8 +64,8 @@ class PairwiseRanker(Ranker):
         """Set the public attributes."""
         if not fit.solution.converged:
             warn(
-                f"The solver stopped after {fit.solution.n_iter} steps, short of the optimum. "
-                "Raise alpha or max_iter, or standardize the columns."
+                "The solver stopped at its limit of work, short of the optimum. Keep one of any rows that are near "
+                f"copies, or in Python raise alpha{' or max_iter' * hasattr(self, 'max_iter')} or standardize."
             )
         self.alpha_, self.objective_, self.n_iter_ = fit.choice.alpha, fit.solution.objective, fit.solution.n_iter
         self.__dict__.pop("coef_", None)

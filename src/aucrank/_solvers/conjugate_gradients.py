@@ -15,8 +15,6 @@ class Step:
     direction: Floats
     # The fall in the objective that the quadratic model promises.
     gain: float
-    # In the preconditioner's norm, as the trust region is.
-    length: float
     n_products: int
     # Whether it stopped at the trust region's edge or the step limit, short of the accuracy asked for.
     cut_short: bool
@@ -29,36 +27,35 @@ def newton_step(
     *,
     accuracy: float,
     radius: float = np.inf,
-    max_products: int = 250,
+    max_products: int,
 ) -> Step:
-    """Minimize gᵀp + ½·pᵀHp until the preconditioned residual has shrunk by the factor `accuracy`."""
+    """Minimize gᵀp + ½·pᵀHp until the preconditioned residual has shrunk by the factor `accuracy`.
+
+    `radius` bounds the plain length of p. The preconditioner's norm would not do: where few pairs violate their margin,
+    it leaps by orders of magnitude as one comes or goes.
+    """
     step, residual = np.zeros_like(gradient), -gradient
     search = precondition(residual)
     size = float(residual @ search)
     goal, gain = accuracy**2 * size, 0.0
-    # Inner products under the preconditioner M follow by recurrence, so that M itself is never applied.
-    step_step, step_search, search_search = 0.0, 0.0, size
     for count in range(max_products):
         if size <= goal:
-            return Step(step, gain, step_step**0.5, count, cut_short=False)
+            return Step(step, gain, count, cut_short=False)
         product = hessian(search)
         curvature = float(search @ product)
         if curvature <= 0:  # Only rounding leads here: nothing more can be gained.
-            return Step(step, gain, step_step**0.5, count + 1, cut_short=False)
+            return Step(step, gain, count + 1, cut_short=False)
         stride = size / curvature
-        reach = step_step + stride * (2 * step_search + stride * search_search)
-        if reach > radius**2:
-            room = step_search**2 + search_search * (radius**2 - step_step)
-            stride = (room**0.5 - step_search) / search_search
+        reached = step + stride * search
+        if radius < np.inf and reached @ reached > radius**2:
+            along, across = float(step @ search), float(search @ search)
+            stride = ((along**2 + across * max(radius**2 - float(step @ step), 0)) ** 0.5 - along) / across
             gain += stride * (size - stride * curvature / 2)
-            return Step(step + stride * search, gain, radius, count + 1, cut_short=True)
-        step += stride * search
+            return Step(step + stride * search, gain, count + 1, cut_short=True)
+        step = reached
         residual -= stride * product
         gain += stride * size / 2
         smoothed = precondition(residual)
         size, previous = float(residual @ smoothed), size
-        turn = size / previous
-        step_step, step_search = reach, turn * (step_search + stride * search_search)
-        search_search = size + turn**2 * search_search
-        search = smoothed + turn * search
-    return Step(step, gain, step_step**0.5, max_products, cut_short=size > goal)
+        search = smoothed + size / previous * search
+    return Step(step, gain, max_products, cut_short=size > goal)

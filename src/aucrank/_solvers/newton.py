@@ -16,6 +16,9 @@ from aucrank._solvers.conjugate_gradients import Step, newton_step
 from aucrank._solvers.losses import Loss, RiskAt, Squared
 from aucrank._solvers.preconditioning import Preconditioner
 
+# The most Hessian products of one step, and of all steps on average.
+_STEP_PRODUCTS, _MEAN_PRODUCTS = 250, 50
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -23,6 +26,9 @@ class Solution:
     objective: float
     n_iter: int = 1
     converged: bool = True
+    # Of the Hessian with a vector, and whether the limit on those stopped the solver.
+    n_products: int = 0
+    out_of_products: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,9 +73,11 @@ class Derivatives:
         self._moves[self._rows] = self._operator.matvec(direction)
         return self._operator.rmatvec(self._risk.hessian_product(self._moves)[self._rows]) + self._ridge * direction
 
-    def step(self, preconditioner: Preconditioner, accuracy: float, radius: float) -> Step:
+    def step(self, preconditioner: Preconditioner, accuracy: float, radius: float, max_products: int) -> Step:
         inverse = preconditioner.at(self._operator, self._risk.curvature[self._rows], self._ridge)
-        step = newton_step(self.hessian_product, self.gradient, inverse, accuracy=accuracy, radius=radius)
+        step = newton_step(
+            self.hessian_product, self.gradient, inverse, accuracy=accuracy, radius=radius, max_products=max_products
+        )
         preconditioner.review(step.n_products)
         return step
 
@@ -77,34 +85,40 @@ class Derivatives:
 def minimize(
     problem: Problem, start: Floats | None = None, *, tol: float, max_iter: int, trust_region: bool = False
 ) -> Solution:
-    """Iterate until the objective is within the share `tol` of its minimum.
+    """Iterate until the objective is within the share `tol` of its minimum, or the steps or products run out.
 
     The penalty bounds that gap by ‖gradient‖² / (4·alpha). Under a tiny alpha the bound is far too cautious, so a step
-    that promises less than tol^1.5 also ends the search. A promise of `tol` would not do: curvature vanishes as pairs
-    clear their margin, and the fall that follows can be a hundred times the promised one.
+    that promises less than tol^1.5 of the risk also ends the search. A looser test would not do: curvature vanishes as
+    pairs clear their margin, and the fall that follows can be many times the promised one. That is likeliest where the
+    pairs barely violate their margin, and so where the risk is a small part of the objective.
     """
     point = problem.at(np.zeros(problem.operator.shape[1]) if start is None else start)
     radius, progress, preconditioner = np.inf, 1.0, Preconditioner()
-    for iteration in range(1, max_iter + 1):
+    n_iter, n_products, max_products = 0, 0, max(_STEP_PRODUCTS, _MEAN_PRODUCTS * max_iter)
+    converged = False
+    while not converged and n_iter < max_iter and n_products < max_products:
         derivatives, scale = Derivatives(problem, point), max(point.objective, 1e-16)
-        if derivatives.gradient @ derivatives.gradient <= 4 * problem.alpha * tol * scale:
-            return Solution(point.coef, point.objective, max(iteration - 1, 1))
-        accuracy = tol**0.5 if problem.loss is Squared else min(max(progress**0.25, 0.02), 0.2)
-        step = derivatives.step(preconditioner, accuracy, radius)
-        progress = step.gain / scale
-        if not step.cut_short and (progress <= max(tol**1.5, 1e-15) or problem.loss is Squared):
+        if converged := bool(derivatives.gradient @ derivatives.gradient <= 4 * problem.alpha * tol * scale):
+            break
+        accuracy, allowed = min(max(progress**0.25, 0.02), 0.2), min(max_products - n_products, _STEP_PRODUCTS)
+        if problem.loss is Squared:  # A restart would forget the directions found, so its one step gets every product.
+            accuracy, allowed = tol**0.5, max_products
+        step = derivatives.step(preconditioner, accuracy, radius, allowed)
+        progress, n_iter, n_products = step.gain / scale, n_iter + 1, n_products + step.n_products
+        settled = not step.cut_short and step.gain <= max(tol**1.5 * point.risk.value, 1e-15 * scale)
+        if settled or problem.loss is Squared:
             last = problem.at(point.coef + step.direction)
-            best = last if last.objective <= point.objective + 1e-12 * scale else point
-            return Solution(best.coef, best.objective, iteration)
+            point, converged = last if last.objective <= point.objective + 1e-12 * scale else point, not step.cut_short
+            break
+        slope = float(derivatives.gradient @ step.direction)
         if trust_region:
-            moved, radius = _trust_region_move(problem, point, step, radius)
+            moved, radius = _trust_region_move(problem, point, step, slope, radius)
         else:
-            moved = _line_search(problem, point, step.direction, float(derivatives.gradient @ step.direction))
-        # What is left to gain is below the products' rounding. A step that a small region cut short does not show that.
-        if moved is point and progress <= (tol**2 if trust_region and step.cut_short else tol):
-            return Solution(point.coef, point.objective, iteration)
-        point = moved
-    return Solution(point.coef, point.objective, max_iter, converged=False)
+            moved = _line_search(problem, point, step.direction, slope)
+        # What is left to gain may be below the products' rounding.
+        point, converged = moved, moved is point and progress <= tol
+    out_of_products = not converged and n_products >= max_products
+    return Solution(point.coef, point.objective, max(n_iter, 1), converged, n_products, out_of_products)
 
 
 def _line_search(problem: Problem, start: Point, direction: Floats, slope: float) -> Point:
@@ -131,12 +145,15 @@ def _line_search(problem: Problem, start: Point, direction: Floats, slope: float
     return best
 
 
-def _trust_region_move(problem: Problem, start: Point, step: Step, radius: float) -> tuple[Point, float]:
-    """Accept the step if the objective falls, and resize the region by how well the model foretold the fall."""
-    trial = problem.at(start.coef + step.direction)
+def _trust_region_move(problem: Problem, start: Point, step: Step, slope: float, radius: float) -> tuple[Point, float]:
+    """Take the step if the model foretold its fall, and resize the region by how well it did.
+
+    A step fails where it runs into pairs that the model does not hold. Shrinking alone would creep up to them and never
+    cross one, so a failed step is searched along: its minimum lies just inside them, and the next model holds them.
+    That model deserves a region on the scale of the weights, however early the failed step met its pairs.
+    """
+    trial, length = problem.at(start.coef + step.direction), float(np.linalg.norm(step.direction))
     agreement = (start.objective - trial.objective) / max(step.gain, 1e-300)
     if agreement < 0.25:
-        radius = step.length / 4
-    elif agreement > 0.75:
-        radius = max(radius, 4 * step.length)
-    return (trial if agreement > 1e-4 else start), radius
+        return _line_search(problem, start, step.direction, slope), max(length / 4, float(np.linalg.norm(start.coef)))
+    return trial, (max(radius, 4 * length) if agreement > 0.75 else radius)

@@ -22,6 +22,8 @@ class Preconditioner:
     def at(self, operator: Operator, curvature: Floats, ridge: float) -> LinearMap:
         if self._inverse is None or self._patience <= 0:
             factors = operator.gram(curvature)
+            if factors[0].ndim == 1 and operator.shape[0] < operator.shape[1]:
+                factors = (_levelled(factors[0], operator.shape[0]),)
             self._inverse = _inverse(factors, curvature.sum(), ridge)
             self._patience = len(factors[-1]) / 100 if factors[-1].ndim == 2 else 8
         return self._inverse
@@ -29,6 +31,16 @@ class Preconditioner:
     def review(self, n_products: int) -> None:
         """Learn from the conjugate-gradient steps that the last Newton step took."""
         self._patience -= max(n_products - 1, 1)
+
+
+def _levelled(diagonal: Floats, n_rows: int) -> Floats:
+    """The diagonal with one value for all columns but those that outweigh a typical row.
+
+    With fewer rows than columns, most eigenvalues equal the ridge, and together they cost conjugate gradients one step.
+    Scaling each column by itself would spread them out, and the steps would grow without end as the ridge shrinks.
+    """
+    apart = n_rows // 4 + 1
+    return np.asarray(np.maximum(diagonal, np.sort(diagonal)[:-apart].sum() / apart))
 
 
 def _inverse(factors: tuple[Floats, ...], total: float, ridge: float) -> LinearMap:

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from aucrank._core.matrices import dense
+from aucrank._core.operators import FULL_GRAM_WIDTH, SparseOperator
 from aucrank._core.types import Floats, Ints
+
+# A solve in the basis costs about n³, and a slow one without it about this much for each stored cell.
+_WORK_PER_CELL = 5000
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,10 @@ class RowSpace:
 
     coordinates: Floats
     pivots: Ints
+
+    def projected(self, scores: Floats) -> Floats:
+        """The weights in this basis that give the rows these scores."""
+        return np.asarray(solve_triangular(self.coordinates[self.pivots], scores[self.pivots], lower=True))
 
     def row_weights(self, coef: Floats) -> Floats:
         """The combination of the pivot rows that equals `coef` in this basis."""
@@ -29,3 +38,13 @@ def row_space(gram: Floats) -> RowSpace:
     coordinates = np.empty((len(order), rank))
     coordinates[order] = factor[:, :rank]
     return RowSpace(coordinates, order[:rank])
+
+
+def sparse_row_space(operator: SparseOperator) -> RowSpace | None:
+    """The basis for sparse rows, where they are so few and so long that it costs less than a slow solve."""
+    (n_rows, width), values, offset = operator.shape, operator.values, operator.offset
+    if n_rows >= min(width, FULL_GRAM_WIDTH) or n_rows**3 > _WORK_PER_CELL * values.nnz:
+        return None
+    shifts = values @ offset - offset @ offset / 2
+    gram = dense(values @ values.T) - shifts - shifts[:, None]
+    return row_space(gram) if gram.diagonal().max() > 0 else None

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aucrank._core.operators import DenseOperator, SparseOperator
 from aucrank._core.protocols import FeatureMap, Scorer
 from aucrank._core.risks import Pairs, Risk, Term, pairs_of
 from aucrank._core.rows import Design, Rows, Source
@@ -14,15 +15,19 @@ from aucrank._core.threads import one_blas_thread
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._solvers.losses import SMOOTH_LOSSES
 from aucrank._solvers.newton import Solution
+from aucrank._solvers.row_space import RowSpace, sparse_row_space
 from aucrank._training.moment_route import SPARSE_MOMENT_WIDTH, TUNING_MEMBERS
 from aucrank._training.recipe import Recipe
 from aucrank._training.solving import solve
+from aucrank._training.tuning import TooSlowError
 
 # float32 products are accurate enough for this tolerance, and no tighter one.
 _SINGLE_TOL = 1e-8
 # A first solution comes from a subsample of at least this many rows, and this many for each feature.
 _ROUGH_ROWS, _ROUGH_ROWS_PER_FEATURE = 2000, 20
 _ROUGH_TOL = 0.2
+# Ordinary text needs fewer Hessian products than this for a solve of its tuning.
+_SLOW_PRODUCTS = 60
 
 
 class OperatorRoute:
@@ -40,10 +45,19 @@ class OperatorRoute:
         self._source, self._sample, self._features, self._cells = source, sample, features, cells
         self._n_cells, self._recipe = n_cells, recipe
         self._starts: dict[tuple[Risk, float], Floats] = {}
+        self._is_slow = False
 
     @cached_property
     def _tuning(self) -> Design:
         return self._design(self._sample)
+
+    @cached_property
+    def _row_space(self) -> RowSpace | None:
+        """Costly to build, but there a weak penalty takes as few products as a strong one, however alike rows are."""
+        operator = self._tuning.operator
+        # A given alpha may be smaller than the basis's rounding, whereas the grid follows the columns' scale.
+        suits = self._recipe.alpha is None and self._source is self._sample
+        return sparse_row_space(operator) if suits and isinstance(operator, SparseOperator) else None
 
     @property
     def grid(self) -> Floats:
@@ -73,15 +87,18 @@ class OperatorRoute:
         for alpha in alphas:
             scores = []
             for index, risk in enumerate(risks):
-                coef = self._average(design, members[index], alpha, coefs[index], tuning=True).coef
-                coefs[index] = self._starts[risk, float(alpha)] = coef
-                scores.append(design.operator.matvec(coef)[rows])
+                solution = self._solution(design, members[index], alpha, coefs[index], tuning=True)
+                if solution.out_of_products and alpha < alphas[0]:
+                    raise TooSlowError
+                self._is_slow |= solution.n_products > _SLOW_PRODUCTS
+                coefs[index] = self._starts[risk, float(alpha)] = solution.coef
+                scores.append(design.operator.matvec(solution.coef)[rows])
             yield np.array(scores)
 
     def solve(self, risk: Risk, alpha: float) -> tuple[Scorer, Solution]:
         design = self._tuning if self._source is self._sample else self._design(self._source)
         members = risk.members(self._filled(design))
-        solution = self._average(design, members, alpha, self._starts.get((risk, alpha)), tuning=False)
+        solution = self._solution(design, members, alpha, self._starts.get((risk, alpha)), tuning=False)
         return self._features.scorer(solution.coef), solution
 
     def _design(self, source: Source) -> Design:
@@ -90,6 +107,16 @@ class OperatorRoute:
 
     def _filled(self, design: Design) -> Bools:
         return np.bincount(design.cells, design.weights, minlength=self._n_cells) > 0
+
+    def _solution(
+        self, design: Design, members: list[list[Term]], alpha: float, start: Floats | None, *, tuning: bool
+    ) -> Solution:
+        if not (self._is_slow and (space := self._row_space)):
+            return self._average(design, members, alpha, start, tuning=tuning)
+        start = None if start is None else space.projected(design.operator.matvec(start))
+        reduced = replace(design, operator=DenseOperator(space.coordinates))
+        solution = self._average(reduced, members, alpha, start, tuning=tuning)
+        return replace(solution, coef=design.operator.take(space.pivots).rmatvec(space.row_weights(solution.coef)))
 
     def _average(
         self, design: Design, members: list[list[Term]], alpha: float, start: Floats | None, *, tuning: bool
@@ -107,6 +134,8 @@ class OperatorRoute:
             float(np.mean([solution.objective for solution in solutions])),
             max(solution.n_iter for solution in solutions),
             all(solution.converged for solution in solutions),
+            max(solution.n_products for solution in solutions),
+            any(solution.out_of_products for solution in solutions),
         )
 
     def _rough_solution(self, design: Design, terms: list[Term], pairs: list[Pairs], alpha: float) -> Floats | None:

@@ -40,12 +40,12 @@ def solve(
     """
     if recipe.loss in SMOOTH_LOSSES:
         tol = _CLOSED_FORM_TOL if recipe.has_closed_form else recipe.tol
-        if tuning:
-            tol = max(tol, _TUNING_TOL**2 if recipe.has_closed_form else _TUNING_TOL)
-        problem, max_iter = (
-            Problem(operator, pairs, SMOOTH_LOSSES[recipe.loss], alpha),
-            recipe.max_iter or _NEWTON_STEPS,
-        )
+        max_iter = recipe.max_iter or _NEWTON_STEPS
+        if tuning and recipe.has_closed_form:
+            tol, max_iter = _TUNING_TOL**2, max_iter // _TUNING_SPEEDUP or 1
+        elif tuning:
+            tol = max(tol, _TUNING_TOL)
+        problem = Problem(operator, pairs, SMOOTH_LOSSES[recipe.loss], alpha)
         return minimize(problem, start, tol=tol, max_iter=max_iter, trust_region=recipe.trust_region)
     # A batch that changes little gets a short run, and moves the weights only a part of the way: the average over
     # batches then evens out the noise of sampled pairs.

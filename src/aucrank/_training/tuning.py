@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from aucrank._core.errors import warn
 from aucrank._core.labels import GROUPS
 from aucrank._core.protocols import Scorer
 from aucrank._core.risks import Risk
@@ -20,6 +21,10 @@ from aucrank._validation.folds import FoldPlan
 _PATIENCE = 2
 _LEAST_ALPHAS = 5
 _GAIN = 2e-5
+
+
+class TooSlowError(Exception):
+    """A route's solver reached its bound on work at an alpha after the first, as it would at each weaker one."""
 
 
 class Route(Protocol):
@@ -53,12 +58,19 @@ def choose(route: Route, sample: Rows, plan: FoldPlan, recipe: Recipe, *, stop_e
         return route.held_out_scores(recipe.risks, alphas, route.filled & (fold_of_cell != fold), sample, held_out)
 
     best, best_merit, last_gain = Choice(recipe.risks[0], untested), -np.inf, 0
-    for index, merits in enumerate(cross_validate(sample, plan, path)):
-        for risk, merit in zip(recipe.risks, merits, strict=True):
-            if merit > best_merit + _GAIN:
-                last_gain = index
-            if merit > best_merit + 1e-12:
-                best, best_merit = Choice(risk, float(alphas[index]), float(merit)), merit
-        if stop_early and index + 1 >= _LEAST_ALPHAS and index - last_gain >= _PATIENCE:
-            break
+    try:
+        for index, merits in enumerate(cross_validate(sample, plan, path)):
+            for risk, merit in zip(recipe.risks, merits, strict=True):
+                if merit > best_merit + _GAIN:
+                    last_gain = index
+                if merit > best_merit + 1e-12:
+                    best, best_merit = Choice(risk, float(alphas[index]), float(merit)), merit
+            if stop_early and index + 1 >= _LEAST_ALPHAS and index - last_gain >= _PATIENCE:
+                break
+    except TooSlowError:
+        if last_gain == index:
+            warn(
+                f"The search for the penalty stopped at alpha={alphas[index]:.2g}, since a weaker one takes the solver "
+                "too long. If some rows are near copies of each other, keep one of each."
+            )
     return best
