@@ -87,3 +87,18 @@ def test_names_that_look_like_patterns(tmp_path):
         assert rank(named, id=id, label=None, positive=None, positives=known, ignore="^y$").summary.positives == len(
             known
         )
+
+
+def test_only_shared_columns_are_learned_from(tmp_path):
+    frame = table()
+    frame[:60].write_csv(tmp_path / "0.csv")
+    frame[60:].drop("plan").write_csv(tmp_path / "1.csv")
+    assert_frame_equal(rank(tmp_path).list[:, 1:], rank(frame, ignore="plan").list[:, 1:], abs_tol=1e-3)
+    known, rest = frame.filter(y="yes").select("x", "day"), frame.filter(y="").drop("y")
+    assert rank(rest, label=None, positive=None, positives=known).model.schema.names == ("x", "day")
+
+
+def test_a_known_positive_stays_off_the_list_of_repeated_ids():
+    frame = table()
+    found = rank(pl.concat([frame, frame.with_columns(y=pl.lit(""))])).list
+    assert set(found["id"]) == set(frame.filter(y="")["id"])

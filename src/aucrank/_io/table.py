@@ -64,6 +64,10 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)
     # The number of cells, where the format states it. Text formats do not, and they are the slow ones to read again.
     cells: int | None = None
+    # Columns that are there to be named, as IDs or labels, and that a fit does not learn from.
+    not_features: tuple[str, ...] = ()
+    # Whether the format leaves out a column that has no value, so that its absence means blank cells.
+    omits_blank_columns: bool = False
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         for part in self.parts:

@@ -52,6 +52,7 @@ def evaluate_table(
     used = {*model.schema.names, table.label_column}
     ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
+    model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
     work = partial(_judge_segment, model, sampling_rates(labeled.counts, _JUDGED_ROWS))
     follow = runner.follow("Scoring", sizes(labeled.segments))

@@ -49,7 +49,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     target.require(labeled.counts)
 
     others = (name for name in (id_column, labeled.label_column) if name is not None)
-    options = replace(given.styles, ignore=(*ignore, *others), types=types)
+    options = replace(given.styles, ignore=(*ignore, *others, *table.not_features, *labeled.lacking), types=types)
     rates = sampling_rates(labeled.counts, SAMPLE_ROWS)
     work = partial(_survey_segment, options, sum(labeled.counts), rates, learning.seed)
     follow = runner.follow("Reading the columns", sizes(labeled.segments))

@@ -18,6 +18,7 @@ from aucrank._jobs.segments import Segment
 from aucrank._matching.counting import PartMap
 from aucrank._matching.ids import label_by_ids
 from aucrank._matching.labeling import LabelLookup, label_by_column
+from aucrank._matching.repeated_ids import with_shared_ids
 from aucrank._reporting.summary import Summary
 
 
@@ -31,6 +32,8 @@ class LabeledTable:
     label_column: str | None
     guesses: tuple[str, ...]
     warnings: tuple[str, ...]
+    # The columns that lists of labeled rows lack.
+    lacking: tuple[str, ...] = ()
 
     @property
     def own(self) -> list[Segment]:
@@ -60,6 +63,8 @@ def label_table(
         label_column = labeling.column
         if label_column == id_column:
             raise InputError(f"--id and --label both name the column {id_column!r}. Give each its own column.")
+        if id_column is not None:
+            labeling = with_shared_ids(labeling, table, id_column, map_parts)
     require_two_groups(labeling.counts)
     reviews = _reviews(table, id_column, labels.reviewed, map_parts)
     # Each segment takes its own copy of the lookup to a worker, so that copy leaves out the other parts.
@@ -76,7 +81,8 @@ def label_table(
     )
     rows = sum(labeling.sizes)
     warnings = labeling.warnings + (reviews.warnings if reviews else ())
-    return LabeledTable(segments, rows, labeling.counts, label_column, table.guesses + labeling.guesses, warnings)
+    guesses = table.guesses + labeling.guesses
+    return LabeledTable(segments, rows, labeling.counts, label_column, guesses, warnings, labeling.lacking)
 
 
 def id_column_of(table: Table, name: str | None) -> str | None:

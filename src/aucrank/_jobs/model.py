@@ -19,6 +19,7 @@ from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.names import folded, similar_columns
 from aucrank._io.reading.opening import is_frame
+from aucrank._io.reading.pandas_columns import to_pandas
 from aucrank._io.table import Table
 from aucrank._jobs.labeled import id_column_of
 from aucrank._jobs.options import Input, require_reasons
@@ -137,15 +138,6 @@ def _respelled(schema: Schema, headings: Sequence[str]) -> Schema:
 
 
 def collected(frames: Iterable[pl.DataFrame], like: Any) -> Any:
-    """One frame, of pandas if `like` is. It goes through NumPy, since polars' own conversion needs pyarrow."""
+    """One frame, of pandas if `like` is."""
     frame = pl.concat(frames, rechunk=True)
-    if isinstance(like, pl.DataFrame) or not is_frame(like):
-        return frame
-    import pandas as pd
-
-    def converted(cells: pl.Series) -> Any:
-        if cells.dtype.is_integer() and cells.has_nulls():  # As floats, long IDs would lose digits.
-            return pd.array(cells.to_list())
-        return cells.to_list() if getattr(cells.dtype, "time_zone", None) else cells.to_numpy(writable=True)
-
-    return pd.DataFrame({cells.name: converted(cells) for cells in frame})
+    return frame if isinstance(like, pl.DataFrame) or not is_frame(like) else to_pandas(frame, like)

@@ -16,6 +16,7 @@ from aucrank._matching.counting import PartMap, count_keys
 from aucrank._matching.labeling import LabelLookup, label_text, number_key, text_key
 from aucrank._matching.lists import IdList, read_list
 from aucrank._matching.overlap import label_by_cells
+from aucrank._matching.pasted import best_reading
 
 
 def label_by_ids(
@@ -29,25 +30,37 @@ def label_by_ids(
 ) -> LabelLookup:
     """Labels from lists, in one pass over the table. A list is a path, a data frame or an iterable of IDs.
 
-    A list that has the table's columns, but for those in `ignore`, also brings its rows that the table lacks.
+    A list that has the table's columns, or some of them, also brings its rows that the table lacks.
     """
     column = None if id_column is None else find_column(table, id_column, "--id")
-    ignored = set(ignore) - {column}
+    ignored = {*ignore, *table.not_features} - {column}
     needed = tuple(name for name in table.columns if name not in ignored)
     lists = {
-        group: read_list(source, flag, column, needed, table.options)
+        group: read_list(source, flag, column, needed, table)
         for group, flag, source in ((P, positives_flag, positives), (N, "--negatives", negatives))
         if source is not None
     }
-    if column is None:
-        lookup = label_by_cells(table, needed, lists, map_parts)
+    if column is None or all(given.rows and column not in given.names for given in lists.values()):
+        shared = tuple(name for name in needed if all(name in given.names for given in lists.values()))
+        if not shared:
+            raise InputError("--positives and --negatives share none of the table's columns. Export them alike.")
+        lookup = label_by_cells(table, shared, lists, map_parts)
     else:
-        lookup = _by_ids(table, column, lists, map_parts)
-    return replace(lookup, guesses=(*(guess for given in lists.values() for guess in given.guesses), *lookup.guesses))
+        lookup, lists = _by_ids(table, column, lists, map_parts)
+    return replace(
+        lookup,
+        guesses=(*(guess for given in lists.values() for guess in given.guesses), *lookup.guesses),
+        warnings=(*(_on_lacking(given) for given in lists.values() if given.lacking), *lookup.warnings),
+        lacking=tuple(dict.fromkeys(name for given in lists.values() for name in given.lacking)),
+    )
 
 
-def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: PartMap) -> LabelLookup:
-    keys = number_key(pl.Series([value for given in lists.values() for value in given.ids], dtype=pl.String)).unique()
+def _by_ids(
+    table: Table, column: str, lists: dict[int, IdList], map_parts: PartMap
+) -> tuple[LabelLookup, dict[int, IdList]]:
+    """The labels, and the lists as the table's IDs show that they were meant."""
+    values = [value for given in lists.values() for ids in (given.ids, *given.splittings) for value in ids]
+    keys = number_key(pl.Series(values, dtype=pl.String)).unique()
     sizes, found = count_keys(table, [column], partial(_count_similar_ids, keys), map_parts)
     warnings, extra, meanings = [], [], dict[str, int]()
     if blank := found.pop("", 0):
@@ -55,6 +68,8 @@ def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: Part
             f"{table.name} has {blank:,} row{'s' * (blank > 1)} without an ID in column {column!r}. They count as "
             "unlabeled. If they are totals or notes, delete them or pass --skip-footer."
         )
+    present = number_key(pl.Series(list(found), dtype=pl.String))
+    lists = {group: _as_meant(given, present) for group, given in lists.items()}
     outside: dict[int, set[str]] = {}
     for group, given in lists.items():
         matched = _match(given.ids, found, given.flag)
@@ -75,7 +90,30 @@ def _by_ids(table: Table, column: str, lists: dict[int, IdList], map_parts: Part
                 f"{listed(unknown)}."
             )
     _refuse_conflicts(sorted(outside.get(P, set()) & outside.get(N, set())))
-    return LabelLookup(column, meanings, found, sizes, tuple(extra), tuple(warnings))
+    return LabelLookup(column, meanings, found, sizes, tuple(extra), tuple(warnings)), lists
+
+
+def _as_meant(given: IdList, present: pl.Series) -> IdList:
+    """`present` holds the `number_key` of each ID that is both in the table and in some reading of a list."""
+
+    def are_present(ids: Sequence[str]) -> list[bool]:
+        return number_key(pl.Series(ids, dtype=pl.String)).is_in(present.implode()).to_list()
+
+    # A few rows from outside are not worth the columns that they lack.
+    if given.lacking and given.ids and 2 * sum(are_present(given.ids)) >= len(given.ids):
+        return replace(given, rows=None, lacking=())
+    ids = best_reading(given.flag, given.ids, given.splittings, are_present)
+    if ids == given.ids:
+        return given
+    guess = f"{given.flag}: read the list as {len(ids):,} IDs, such as {listed(ids[:3])}."
+    return replace(given, ids=ids, guesses=(*given.guesses, guess))
+
+
+def _on_lacking(given: IdList) -> str:
+    return (
+        f"The rows of {given.flag} lack {listed(given.lacking)}, so the model learns only from the columns that they "
+        "share with the table. Add the others to the list, or pass --ignore for each to accept that."
+    )
 
 
 def _count_similar_ids(keys: pl.Series, frame: pl.DataFrame) -> Counter[str]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUP_NAMES, GROUPS, N, P, U
-from aucrank._core.types import Ints
+from aucrank._core.types import Bools, Ints
 from aucrank._io.mixed import merged_text
 from aucrank._io.nested import json_text
 from aucrank._io.reading.names import find_column, listed
@@ -21,6 +21,9 @@ from aucrank._io.table import Block, Part, Table, without_pattern
 from aucrank._matching.counting import PartMap, count_keys
 
 _MOST_VALUES = 1000
+_UUID = r"^\{?([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})\}?$"
+_DAY = "^([0-9]{4}-[0-9]{2}-[0-9]{2})"
+_MOMENT = _DAY + r"(?:t?([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?(z|utc|[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 _WHOLE = re.compile(r"\+?(-?[0-9]+)(?:\.0*|,00?)?")
 
 
@@ -41,6 +44,11 @@ class LabelLookup:
     guesses: tuple[str, ...] = ()
     # Without a column: the text of each row to look up in `meanings`.
     row_keys: Callable[[pl.DataFrame], pl.Series] | None = None
+    # The table's columns that some of the rows of `extra` lack. Learning from them would only tell those rows apart.
+    lacking: tuple[str, ...] = ()
+    # A column of IDs, and the IDs that make unlabeled rows positive, each with the number of such rows.
+    id_column: str | None = None
+    positive_ids: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -48,15 +56,24 @@ class LabelLookup:
         counts = [0, 0, 0]
         for key, group in self.meanings.items():
             counts[group] += self.key_counts[key]
+        counts[P] += sum(self.positive_ids.values())
         counts[U] = sum(self.sizes) - counts[P] - counts[N]
         for _, group, size in self.extra:
             counts[group] += size
         return tuple(counts)
 
     def groups(self, block: Block) -> Ints:
+        groups = self.own_groups(block.frame)
+        if self.id_column is None or not self.positive_ids:
+            return groups
+        known = is_among(block.frame[self.id_column], pl.Series(list(self.positive_ids)))
+        return np.where((groups == U) & known, np.int8(P), groups)
+
+    def own_groups(self, frame: pl.DataFrame) -> Ints:
+        """Each row's group by its own cells."""
         if not self.meanings:
-            return np.full(block.frame.height, U, dtype=np.int8)
-        cells = self.row_keys(block.frame) if self.row_keys else block.column(self.column or "")
+            return np.full(frame.height, U, dtype=np.int8)
+        cells = self.row_keys(frame) if self.row_keys else without_pattern(frame[self.column or ""])
         known = pl.Series(list(self.meanings), dtype=pl.String)
         codes = pl.Series(list(self.meanings.values()), dtype=pl.Int8)
         if cells.dtype.is_integer() or cells.dtype.is_float():
@@ -85,14 +102,27 @@ def label_text(cells: pl.Series) -> pl.Series:
 
 
 def text_key(ids: pl.Series) -> pl.Series:
-    """IDs without spaces, letter case and a word processor's punctuation."""
+    """IDs without spaces, letter case and a word processor's punctuation, and in one spelling of UUIDs and of times."""
     ids = ids.str.normalize("NFC").str.replace_many(list(RESPELLED), list(RESPELLED.values()))
-    return ids.str.replace_all(r"[\s\u200b\ufeff]", "").str.to_lowercase()
+    ids = ids.str.replace_all(r"[\s\u200b\ufeff]", "").str.to_lowercase()
+    if not ids.str.contains("-", literal=True).any():
+        return ids
+    ids = ids.str.replace(_UUID, "${1}${2}${3}${4}${5}")
+    return _instants(ids).fill_null(ids) if ids.str.contains(_DAY).any() else ids
 
 
 def number_key(ids: pl.Series) -> pl.Series:
-    """The `text_key` without leading zeros or a final ".0", which spreadsheets drop from numbers or add to them."""
-    return text_key(ids).str.replace(r"^0*([0-9]+?)(\.0+)?$", "${1}")
+    """The `text_key` without zeros before or after a number, which spreadsheets drop from numbers or add to them."""
+    return text_key(ids).str.replace(r"^0*([0-9]+?)(?:\.0+|(\.[0-9]*[1-9])0*)?$", "${1}${2}")
+
+
+def _instants(keys: pl.Series) -> pl.Series:
+    """ISO dates and times in one spelling, and null for other keys. A time with a zone never equals one without."""
+    day, clock, seconds, zone = keys.str.extract_groups(_MOMENT).struct.unnest()
+    offset = zone.str.replace("z|utc", "+00").fill_null("+00")
+    written = day + " " + clock.fill_null("00:00") + seconds.fill_null(":00") + offset
+    moments = written.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
+    return moments.dt.to_string("%F %T%.f ") + zone.is_null().cast(pl.String)
 
 
 def label_by_column(
@@ -126,6 +156,10 @@ def label_by_column(
     unused = [key for key, group in declared.items() if group == N and key not in keys]
     warnings = (f"--negative {listed(unused)} matches no row.",) if unused else ()
     return LabelLookup(name, meanings, found, sizes, warnings=warnings)
+
+
+def is_among(ids: pl.Series, known: pl.Series) -> Bools:
+    return label_text(ids).is_in(known.implode()).fill_null(False).to_numpy()
 
 
 def _count_values(frame: pl.DataFrame) -> Counter[str]:

@@ -19,6 +19,7 @@ from aucrank._io.reading.text import CHUNK_BYTES, LEGACY_ENCODINGS, guess_encodi
 from aucrank._io.reading.typed import open_frame
 from aucrank._io.table import Block, Part, Table
 from aucrank._matching.labeling import label_text
+from aucrank._matching.pasted import splittings
 
 KeysOf = Callable[[pl.DataFrame], pl.Series]
 
@@ -29,9 +30,13 @@ class IdList:
     flag: str
     ids: tuple[str, ...]
     guesses: tuple[str, ...] = ()
-    # The list itself, if it holds all the columns of the main table, and its own name for each of them.
+    # The list itself, if it holds columns to learn from, and its own name for each of the main table's that it has.
     rows: Table | None = None
     names: dict[str, str] = field(default_factory=dict)
+    # The columns to learn from that those rows lack.
+    lacking: tuple[str, ...] = ()
+    # Other readings of `ids`, with several IDs on a line.
+    splittings: tuple[tuple[str, ...], ...] = ()
 
     def frames(self) -> list[pl.DataFrame]:
         return [_renamed(block.frame, self.names) for block in self.rows.blocks()] if self.rows else []
@@ -56,38 +61,42 @@ class _ExtraPart:
                 kept = (~self.keys(frame).is_in(self.in_main).fill_null(False)).arg_true()
                 frame, block = frame[kept], replace(block, locate=partial(_locate_kept, block.locate, kept))
             if frame.height:
+                blank = pl.Series(dtype=pl.String).clear(frame.height)
+                frame = frame.hstack([blank.alias(name) for name in columns or () if name not in self.names])
                 yield replace(block, frame=pick(frame, columns))
 
 
-def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str], main: ReadOptions) -> IdList:
-    """A list need not be saved like the main table, so the table's options `main` are only the second try."""
+def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str], main: Table) -> IdList:
+    """A list need not be saved like the main table, so the table's options are only the second try."""
+    headed_list = partial(_headed_list, flag=flag, column=column, needed=needed, columns=main.columns)
     if is_frame(source):
         table = open_frame(source)
-        return _headed_list(table, flag, column, needed) or _bare_list(table, flag, column)
+        return headed_list(table) or _bare_list(table, flag, column)
     if not isinstance(source, str | os.PathLike):
         if column is None:
             raise InputError(f"{flag} is a list of IDs, so pass --id to say which column holds them.")
-        return IdList(flag, _distinct(map(_id_text, source)))
+        return IdList(flag, _distinct(_spelled_like(list(source), main, column)))
     name, files = find_files(source)
-    own, errors = _inherited_options(main, files), []
-    for options in dict.fromkeys([own, replace(main, encoding=own.encoding, skip_footer=own.skip_footer)]):
+    own, errors = _inherited_options(main.options, files), []
+    for options in dict.fromkeys([own, replace(main.options, encoding=own.encoding, skip_footer=own.skip_footer)]):
         try:
-            if headed := _headed_list(open_files(name, files, options), flag, column, needed):
+            if headed := headed_list(open_files(name, files, options)):
                 return headed
         except InputError as error:
             errors.append(error)
     if errors and column is None:
         raise errors[0]
-    # One ID a line, so a comma or a space is part of it.
+    # Whole lines, since a comma or a space may be part of an ID. Only the table can tell whether to split them.
     lines = replace(own, header=False, header_rows=None, separator="\x1f")
     try:
         table = open_files(name, files, lines)
     except InputError:
-        table = open_files(name, files, replace(lines, quote=main.quote or "none", sheet=main.sheet))
+        lines = replace(lines, format="csv") if name.lower().endswith(".json") else lines
+        table = open_files(name, files, replace(lines, quote=main.options.quote or "none", sheet=main.options.sheet))
     bare = _bare_list(table, flag, column)
     if errors and bare.ids and _is_heading(bare.ids[0], column):
         raise errors[0]
-    return bare
+    return replace(bare, splittings=splittings(bare.ids))
 
 
 def _inherited_options(main: ReadOptions, files: dict[str, Path]) -> ReadOptions:
@@ -104,13 +113,18 @@ def _inherited_options(main: ReadOptions, files: dict[str, Path]) -> ReadOptions
     )
 
 
-def _headed_list(table: Table, flag: str, column: str | None, needed: Sequence[str]) -> IdList | None:
-    """A table with the main table's columns, or with its ID column among others."""
-    names = match_columns(table.columns, needed)
-    own = None if column is None else names.get(column)
-    if (len(needed) > 1 or column is None) and len(names) == len(needed) <= len(table.columns):
+def _headed_list(
+    table: Table, flag: str, column: str | None, needed: Sequence[str], columns: Sequence[str]
+) -> IdList | None:
+    """A table with some or all of the main table's columns, or with its ID column among others."""
+    names = match_columns(table.columns, columns)
+    own, shared = None if column is None else names.get(column), [name for name in needed if name in names]
+    whole = (len(needed) > 1 or column is None) and len(shared) == len(needed) <= len(table.columns)
+    # One heading, or the numbers of unnamed columns, may agree by chance.
+    if whole or sum(not name.isdigit() for name in shared) > 1:
         table = held_if_small(table, else_on_disk=False)  # A worker could not read this process's disk.
-        return IdList(flag, _distinct(_cells_of(table, own) if own else ()), table.guesses, table, names)
+        lacking = tuple(name for name in needed if name not in names and name != column)
+        return IdList(flag, _distinct(_cells_of(table, own) if own else ()), table.guesses, table, names, lacking)
     if own is None or (len(table.columns) == 1 and own.isdigit()):
         return None
     return IdList(flag, _distinct(_cells_of(table, own)), table.guesses)
@@ -147,6 +161,15 @@ def _renamed(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
 
 def _locate_kept(locate: Callable[[int], str], kept: pl.Series, row: int) -> str:
     return locate(kept[int(row)])
+
+
+def _spelled_like(ids: list[Any], main: Table, column: str) -> Iterable[str | None]:
+    """Bytes are hexadecimal in a binary column, while a pandas frame holds them as Python prints them."""
+    if any(isinstance(value, bytes) for value in ids):
+        first = next(main.blocks([column]), None)
+        if first is not None and first.frame.dtypes == [pl.Binary]:
+            ids = [value.hex() if isinstance(value, bytes) else value for value in ids]
+    return map(_id_text, ids)
 
 
 def _id_text(value: Any) -> str | None:

@@ -27,11 +27,14 @@ def open_delimited(file: TextFile, options: ReadOptions) -> Table:
     if lines and (declared := re.fullmatch(r'"?sep=([ -~\t])"?[,;\t]*', lines[0], re.IGNORECASE)):
         options, skipped = replace(options, separator=options.separator or declared[1]), max(skipped, 1)
     head = guess_dialect(file.name, lines[skipped:], skipped + 1, options)
+    tail, empty, has_backslash = _scanned(file, head.dialect)
+    if has_backslash and _needs_backslash(file, head.dialect):
+        head = Preview.of(replace(head.dialect, backslash=True), lines[skipped:], skipped + 1)
+        tail, empty, _ = _scanned(file, head.dialect)
     dialect = head.dialect
     if not head.rows and any(lines[skipped:]):
         raise _quote_error(file, skipped + 1)
-    tail, empty = _tail_and_empty_rows(file, dialect)
-    layout = find_layout(file.name, head.rows, tail, options)
+    layout = find_layout(file.name, head.rows, tail, options, head.may_have_row_names)
     if formulas.may_hold_escapes("\n".join(layout.names)):
         layout = replace(layout, names=unique_names(formulas.unescaped(pl.Series(layout.names)).to_list()))
     empty -= _count_empty_rows("\n".join(lines[: layout.top]), dialect)
@@ -41,6 +44,8 @@ def open_delimited(file: TextFile, options: ReadOptions) -> Table:
     if options.quote is None and dialect.quote != '"':
         how = f"took {dialect.quote} as the quote" if dialect.quote else "read quotes as ordinary characters"
         guesses.append(f"{how} (--quote overrides this)")
+    if dialect.backslash:
+        guesses.append(f"read \\{dialect.quote} as a quote inside a cell")
     parts = tuple(DelimitedPart(piece, dialect, layout) for piece in _pieces(file, dialect))
     return Table(file.name, layout.names, parts, tuple(guesses))
 
@@ -172,10 +177,25 @@ def _count_empty_rows(text: str, dialect: Dialect) -> int:
     return len(re.findall(rf'\n(?:(?!{mark}) |"")*+{mark}(?: |""|{mark})*+(?=\n)', f"\n{text}"))
 
 
-def _tail_and_empty_rows(file: TextFile, dialect: Dialect) -> tuple[list[Row], int]:
-    """The last rows, as far as they can be told line by line, and the number of empty rows."""
-    last, empty = list[tuple[int, str]](), 0
+def _needs_backslash(file: TextFile, dialect: Dialect) -> bool:
+    """Whether the whole file is well quoted only with backslash escapes. The first may come long after the head."""
+
+    def fits(backslash: bool) -> bool:
+        tried, rest = replace(dialect, backslash=backslash), ""
+        for _, text in file.chunks():
+            rest = tried.split(rest + text, 1)[2]
+            if not tried.may_go_on(rest) or len(rest) > limits.LINE_LENGTH.most:
+                return False
+        return not rest
+
+    return not dialect.backslash and not fits(False) and fits(True)
+
+
+def _scanned(file: TextFile, dialect: Dialect) -> tuple[list[Row], int, bool]:
+    """The last rows as far as lines can tell them, the number of empty rows, and whether any quote has a backslash."""
+    last, empty, has_backslash = list[tuple[int, str]](), 0, False
     for first, text in file.chunks():
+        has_backslash = has_backslash or (dialect.quote is not None and "\\" in text and f"\\{dialect.quote}" in text)
         lines = text.rsplit("\n", TAIL_ROWS + 1)[-TAIL_ROWS - 1 : -1]
         last = [*last, *enumerate(lines, first + text.count("\n") - len(lines))][-TAIL_ROWS:]
         empty += _count_empty_rows(text, dialect)
@@ -185,13 +205,13 @@ def _tail_and_empty_rows(file: TextFile, dialect: Dialect) -> tuple[list[Row], i
     above = max([0, *odd, *filled[: -EDGE_ROWS - 1]])
     last = [(line, text) for line, text in last if line > above]
     tail = Preview.of(dialect, [text for _, text in last], last[0][0] if last else 1)
-    return tail.rows if tail.well_quoted else [], empty
+    return tail.rows if tail.well_quoted else [], empty, has_backslash
 
 
 def _pieces(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:
     """Cut a large unpacked file at line ends outside quotes, so that workers can share it."""
     size = file.path.stat().st_size
-    if size > PART_BYTES and file.encoding in ("utf-8", "cp1252"):
+    if size > PART_BYTES and file.encoding in ("utf-8", "cp1252") and not dialect.backslash:
         with file.path.open("rb") as stream:
             line, quotes, packed = 1, 0, stream.peek(2)[:2] == b"\x1f\x8b"
             while not packed and (data := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES)):

@@ -4,14 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
 
 from aucrank._core.errors import InputError
 from aucrank._io import limits
 from aucrank._io.read_options import ReadOptions
-from aucrank._io.reading.layout import SAMPLE_ROWS, Row, is_number
+from aucrank._io.reading.layout import SAMPLE_ROWS, Row, is_number, lacks_first_heading
 from aucrank._io.reading.names import listed
 from aucrank._io.reading.text import split_lines
 
@@ -25,6 +25,8 @@ class Dialect:
     quote: str | None
     # Whether spaces stand between a separator and an opening quote, or make up the separator.
     padded: bool = False
+    # Whether a quote inside a quoted cell follows a backslash, as Spark writes it, instead of being doubled.
+    backslash: bool = False
 
     def split(self, text: str, first_line: int) -> tuple[Sequence[int], list[str], str]:
         """The line and the text of each record up to one with an open or misplaced quote, and the text from there on.
@@ -40,12 +42,13 @@ class Dialect:
         # The added character makes sure that there is a rest, which is the last match.
         records = re.findall(rf"({self._record_pattern})\n|(?s:.+)", f"{text}.")[:-1]
         *lines, _ = accumulate((record.count("\n") + 1 for record in records), initial=first_line)
-        return lines, records, text[sum(map(len, records)) + len(records) :]
+        rest = text[sum(map(len, records)) + len(records) :]
+        return lines, list(map(self._with_doubled_quotes, records)) if self.backslash else records, rest
 
     def may_go_on(self, rest: str) -> bool:
         """Whether what `split` left over has no fault yet, since it ends inside a quoted cell."""
         _, quote = self.marks
-        open_cell = f"(?:{quote}[^{quote}]*+{quote})*+{quote}[^{quote}]*+"
+        open_cell = f"(?:{self._opened}{quote})*+{self._opened}"
         return not rest or re.fullmatch(self._record_pattern + open_cell, rest) is not None
 
     @property
@@ -54,9 +57,24 @@ class Dialect:
         return re.escape(self.separator), re.escape(self.quote or "\0")
 
     @property
+    def _opened(self) -> str:
+        """The pattern of a quote, and of the text up to the one that closes it."""
+        _, quote = self.marks
+        return rf"{quote}(?:[^{quote}\\]++|\\(?s:.))*+" if self.backslash else f"{quote}[^{quote}]*+"
+
+    def _with_doubled_quotes(self, record: str) -> str:
+        """Parsers would also take a backslash out of an unquoted cell, such as C:\\data."""
+        mark, quote = self.marks
+
+        def doubled(cell: re.Match[str]) -> str:
+            return re.sub(rf"\\(?:({quote})|(\\))", r"\1\1\2", cell[0])
+
+        return re.sub(f"(?:^|(?<={mark}))(?:{self._opened}{quote})++", doubled, record) if "\\" in record else record
+
+    @property
     def _record_pattern(self) -> str:
         mark, quote = self.marks
-        quoted_cell = rf"(?:{quote}[^{quote}]*+{quote})++(?:{mark}|(?=\n))"
+        quoted_cell = rf"(?:{self._opened}{quote})++(?:{mark}|(?=\n))"
         inner_quote = rf"(?<=[^{mark}\n]){quote}"  # As in: 5" pipe
         return rf"(?:[^{quote}\n]++|{inner_quote}|{quoted_cell})*+"
 
@@ -68,6 +86,8 @@ class Preview:
     dialect: Dialect
     rows: list[Row]
     well_quoted: bool
+    # Whether the last of the rows starts with a quote.
+    starts_quoted: bool
 
     @staticmethod
     def of(dialect: Dialect, lines: Sequence[str], first_line: int) -> "Preview":
@@ -75,11 +95,18 @@ class Preview:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_LENGTH.most))
         cells = csv.reader(records[:SAMPLE_ROWS], delimiter=dialect.separator, quotechar=dialect.quote)
         rows = list(zip(starts, cells, strict=False))
-        return Preview(dialect, rows, len(rows) == SAMPLE_ROWS or dialect.may_go_on(rest))
+        last = next(filter(None, reversed(records[:SAMPLE_ROWS])), "")
+        return Preview(dialect, rows, len(rows) == SAMPLE_ROWS or dialect.may_go_on(rest), last.startswith('"'))
 
     @cached_property
     def _widths(self) -> Counter[int]:
-        return Counter(len(cells) for _, cells in self.rows if "".join(cells).strip())
+        rows = [row for row in self.rows if "".join(row[1]).strip()]
+        return Counter(len(cells) for _, cells in rows[self.may_have_row_names and lacks_first_heading(rows) :])
+
+    @property
+    def may_have_row_names(self) -> bool:
+        """R quotes its row names. Without quotes, one more comma in each row is likelier to be a decimal mark."""
+        return self.dialect.separator != "," or self.starts_quoted
 
     @property
     def width(self) -> int:
@@ -102,8 +129,10 @@ def guess_dialect(name: str, lines: Sequence[str], first_line: int, options: Rea
     best_fit = max((candidate.fit for candidate in candidates), default=0.0)
     if best_fit < 0.3:  # The file has one column, unless it holds numbers lined up with spaces.
         last = text.rpartition("\n")[2].split()
-        if len(last) > 2 and any(map(is_number, last)) and (spaced := preview(Dialect(" ", '"', True))).fit == 1:
-            return spaced
+        if len(last) > 2 and (any(map(is_number, last)) or text.startswith('"')):
+            spaced = _guess_quoting(" ", '"', text, preview)
+            if spaced.fit == 1:
+                return spaced
         return _guess_quoting(";" if options.quote == "," else ",", options.quote, text, preview)
     tied = {candidate.dialect.separator: candidate for candidate in candidates if candidate.fit >= best_fit - 0.02}
     if "\t" in tied:  # Cells seldom hold tabs.
@@ -123,6 +152,9 @@ def _guess_quoting(separator: str, given: str | None, text: str, preview: Callab
     single = '"' not in text and re.match(rf"'[^'\n]*'{re.escape(separator)}", text)
     quote = given or ("'" if single or separator == '"' else '"')
     quoted = preview(Dialect(separator, quote, separator == " " or _is_padded(separator, quote, text[:100_000])))
+    if not quoted.well_quoted and f"\\{quote}" in text:
+        escaped = preview(replace(quoted.dialect, backslash=True))
+        quoted = escaped if escaped.well_quoted else quoted
     if given or quoted.well_quoted or text.startswith(quote):
         return quoted
     plain = preview(Dialect(separator, None))

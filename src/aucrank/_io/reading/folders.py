@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._io.batching import batched_by_size
-from aucrank._io.reading.names import listed, pick
+from aucrank._io.reading.names import folded, listed, pick
 from aucrank._io.table import Block, Part, Table
 
 # Small files share a part up to this size on disk, and their rows share a block up to this size in memory.
@@ -20,27 +20,47 @@ SHARED_BYTES = 2**22
 
 
 def join_files(name: str, tables: Sequence[Table], paths: Sequence[Path]) -> Table:
-    first, files = tables[0], []
-    order = (*first.columns, *_partition_columns(first, name))
-    for table, path in zip(tables, paths, strict=True):
-        constants = _partition_columns(table, name)
-        if different := sorted({*table.columns, *constants} ^ set(order)):
-            raise InputError(
-                f"The columns of {table.name} and {first.name} disagree: only one has {listed(different)}. "
-                "Export them alike, or pass a glob that matches one kind of file."
-            )
+    """Its guesses are only those about the folder as a whole."""
+    # A file without rows says nothing of the columns.
+    filled = [pair for pair in zip(tables, paths, strict=True) if pair[0].parts] or [(tables[0], paths[0])]
+    held = [dict.fromkeys((*table.columns, *_partition_columns(table, name))) for table, _ in filled]
+    order = tuple(dict.fromkeys(chain.from_iterable(held)))
+    files, lacking = list[_FilePart](), dict[str, None]()
+    for (table, path), own in zip(filled, held, strict=True):
+        absent = [column for column in order if column not in own]
+        if not table.omits_blank_columns or own.keys().isdisjoint(held[0]):
+            lacking |= dict.fromkeys(absent)
+        constants = _partition_columns(table, name) | dict.fromkeys(absent)
         files += [_FilePart(part, table.columns[0], constants, path.stat().st_size) for part in table.parts]
     groups = batched_by_size(files, lambda file: file.file_bytes, SHARED_BYTES)
-    parts = tuple(FolderPart(tuple(group), order) for group in groups)
-    counts = [table.cells for table in tables]
-    cells = None if None in counts else sum(filter(None, counts))
-    return replace(first, name=name, columns=order, parts=parts, cells=cells)
+    counts = [table.cells for table, _ in filled]
+    first = filled[0][0]
+    unlike = (table.name for (table, _), own in zip(filled, held, strict=True) if own != held[0])
+    return replace(
+        first,
+        name=name,
+        columns=order,
+        parts=tuple(FolderPart(tuple(group), order) for group in groups),
+        cells=None if None in counts else sum(filter(None, counts)),
+        guesses=(_on_lacking(list(lacking), len(order), first.name, next(unlike)),) if lacking else (),
+        not_features=(*first.not_features, *lacking),
+    )
+
+
+def _on_lacking(lacking: Sequence[str], n_columns: int, first: str, other: str) -> str:
+    """What to say of the columns that some file lacks. Files that share too little are not one table."""
+    fact = f"The columns of {other} and {first} disagree: only some files have {listed(lacking)}."
+    respelled = len({*map(folded, lacking)}) < len(lacking)
+    if 2 * len(lacking) >= n_columns or respelled:
+        raise InputError(f"{fact} Export them alike, or pass a glob that matches one kind of file.")
+    return f"{fact} The others' rows are blank there, and a fit learns only from the columns that all files share."
 
 
 @dataclass(frozen=True)
 class _FilePart:
     part: Part
     first_column: str
+    # The columns that its folders give to the file, and with None those that it lacks.
     constants: dict[str, str | None]
     file_bytes: int
 

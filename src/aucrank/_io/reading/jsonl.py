@@ -44,7 +44,7 @@ def open_jsonl(file: TextFile) -> Table:
     if not names:
         raise InputError(f"{file.name} holds no rows. Check the file.")
     step = max(1, min(max(_BLOCK_CELLS // len(names), 100), _BLOCK_CHARACTERS * rows // size))
-    return Table(file.name, tuple(names), (JsonPart(file, tuple(names), step),))
+    return Table(file.name, tuple(names), (JsonPart(file, tuple(names), step),), omits_blank_columns=True)
 
 
 @dataclass(frozen=True)

@@ -41,16 +41,26 @@ class Layout:
     guesses: tuple[str, ...]
 
 
-def find_layout(name: str, head: Sequence[Row], tail: Sequence[Row], options: ReadOptions) -> Layout:
+def find_layout(
+    name: str, head: Sequence[Row], tail: Sequence[Row], options: ReadOptions, may_have_row_names: bool = False
+) -> Layout:
     """Lay out a table from its first rows, after --skip-rows, and from its last rows if they are known."""
     rows = [row for row in head if "".join(row[1]).strip()]
     if not rows:
         raise InputError(f"{name} holds no rows. Check the file, and --skip-rows if you gave it.")
     guesses = []
     titles = 0 if options.skip_rows is not None else _count_titles(rows)
+    if titles > EDGE_ROWS:
+        raise InputError(
+            f"{name} seems to have {titles:,} lines of titles above its table, over the limit of {EDGE_ROWS} that are "
+            f"skipped unasked. Pass --skip-rows {rows[titles][0] - 1}, or --skip-rows 0 if they are data."
+        )
     if titles:
         guesses.append(f"skipped the lines above line {rows[titles][0]} as a title (--skip-rows overrides this)")
     rows = rows[titles:]
+    if may_have_row_names and options.header is not False and lacks_first_heading(rows):
+        rows[0] = rows[0][0], ["", *rows[0][1]]
+        guesses.append("took the first column, which the header leaves out, for row names")
     line, first = rows[0]
     limits.COLUMNS.check(len(first), name)
     stop = _footer(name, [row for row in tail if row[0] > line], len(first), options.skip_footer)
@@ -78,6 +88,14 @@ def find_layout(name: str, head: Sequence[Row], tail: Sequence[Row], options: Re
     return Layout(names, len(first), line, start, stop, tuple(first) if has_header else (), tuple(guesses))
 
 
+def lacks_first_heading(rows: Sequence[Row]) -> bool:
+    """Whether the header is one cell short because each row starts with a name of its own, as R writes tables."""
+    if len(rows) < 3 or len(rows[0][1]) < 2 or {len(cells) for _, cells in rows[1:]} != {len(rows[0][1]) + 1}:
+        return False
+    named = len({cells[0] for _, cells in rows[1:]}) == len(rows) - 1 and any(cells[-1] for _, cells in rows[1:])
+    return named and _is_header([(0, ["", *rows[0][1]]), *rows[1:EDGE_ROWS]])
+
+
 def empty_rows_note(count: int) -> tuple[str, ...]:
     return (f"skipped {count:,} row{'s' * (count > 1)} whose cells are all empty",) * (count > 0)
 
@@ -97,7 +115,7 @@ def _count_titles(rows: Sequence[Row]) -> int:
         return 0
     most = max(_filled(cells) for _, cells in rows)
     count = 0
-    while count < min(len(rows) - 1, EDGE_ROWS) and most > 1:
+    while count < len(rows) - 1 and most > 1:
         line, cells = rows[count]
         filled, apart = _filled(cells), rows[count + 1][0] > line + 1
         lone = filled == 1 and (bool(cells[0].strip()) or most > 2)
@@ -105,6 +123,8 @@ def _count_titles(rows: Sequence[Row]) -> int:
         if not (lone or sparse or (len(cells) != width and (apart or cells[0].startswith("#")))):
             break
         count += 1
+    if count > EDGE_ROWS and len(rows) - count < count / 2:  # So many thin rows above so few are the table itself.
+        return 0
     # Without a header below them, thin rows may be data, so they are read as such.
     bare = all(len(cells) == 1 and " " in cells[0] for _, cells in rows[:count])
     return count if count and (bare or _is_header(rows[count:])) else 0

@@ -1,12 +1,11 @@
 """Opening what a user names (a file, folder, glob, pipe or data frame) as one table."""
 
 import atexit
-import glob
+import io
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +16,8 @@ from aucrank._core.errors import InputError
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.folders import join_files
 from aucrank._io.reading.formats import open_file
+from aucrank._io.reading.listing import data_files
+from aucrank._io.reading.text import opened
 from aucrank._io.reading.typed import open_frame
 from aucrank._io.table import Table
 
@@ -49,8 +50,7 @@ def find_files(source: Any) -> tuple[str, dict[str, Path]]:
         if path.exists() and not path.is_dir():
             with path.open("rb") as stream:
                 return name, {name: _spooled(stream)}
-        matches = [path] if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-        files = sorted({file for match in matches for file in _files_in(match)}) if name else []
+        files = data_files(path) if name else []
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}. Check the path and its rights.") from None
     if not files:
@@ -59,8 +59,11 @@ def find_files(source: Any) -> tuple[str, dict[str, Path]]:
 
 
 def open_files(name: str, files: dict[str, Path], options: ReadOptions) -> Table:
+    # A job writes an empty file for each of its parts that got no rows.
+    empty = [file for file, path in files.items() if _is_empty(path, file)]
+    guesses = {"passed over as empty": empty} if 0 < len(empty) < len(files) else {}
+    files = {file: path for file, path in files.items() if file not in empty} or files
     tables = [open_file(path, file, options) for file, path in files.items()]
-    guesses: dict[str, list[str]] = {}
     for table in tables:
         for guess in table.guesses:
             guesses.setdefault(guess, []).append(table.name)
@@ -68,18 +71,15 @@ def open_files(name: str, files: dict[str, Path], options: ReadOptions) -> Table
         f"{names[0]}{f' and {len(names) - 1} more' if len(names) > 1 else ''}: {guess}."
         for guess, names in guesses.items()
     )
-    table = tables[0] if list(files) == [name] else join_files(name, tables, list(files.values()))
-    return replace(table, guesses=sentences)
+    if list(files) == [name]:
+        return replace(tables[0], guesses=sentences)
+    joined = join_files(name, tables, list(files.values()))
+    return replace(joined, guesses=sentences + joined.guesses)
 
 
-def _files_in(path: Path) -> Iterator[Path]:
-    """Every file at or under `path`, but for hidden ones and markers such as _SUCCESS."""
-    if not path.is_dir():
-        yield path
-        return
-    for child in path.iterdir():
-        if "=" in child.name or not child.name.startswith((".", "_", "~$")):
-            yield from _files_in(child)
+def _is_empty(path: Path, name: str) -> bool:
+    with opened(path, name) as stream:
+        return not stream.read(io.DEFAULT_BUFFER_SIZE).strip() and not stream.read(1)
 
 
 def _spooled(stream: IO[bytes]) -> Path:

@@ -1,4 +1,4 @@
-"""pandas columns as polars columns.
+"""pandas columns as polars columns, and back.
 
 `pl.from_pandas` would refuse mixed cells, long integers and zones such as +05:30, and turn UUIDs to bytes.
 """
@@ -10,7 +10,45 @@ import numpy as np
 import polars as pl
 import pyarrow
 
+from aucrank._core.types import Ints
 from aucrank._io.nested import cell_text, is_vector
+from aucrank._io.reading.names import unique_names
+
+
+def named_columns(frame: Any) -> dict[str, Any]:
+    """A pandas frame's columns, after the named levels of its index."""
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [str(column) for column in frame.columns]
+    distinct = unique_names(names) if len(set(names)) < len(names) else names
+    return {name: frame.iloc[:, position] for position, name in enumerate(distinct)}
+
+
+def to_pandas(frame: pl.DataFrame, source: Any) -> Any:
+    """A result as a pandas frame. Cells that were copied from `source`, such as IDs, are its own objects again."""
+    import pandas as pd
+
+    given = named_columns(source)
+
+    def converted(name: str, cells: pl.Series) -> Any:
+        # The IDs get this ending where their name is that of another column of the result.
+        own = given.get(name, given.get(name.removesuffix("_id")))
+        if own is not None and not cells.dtype.is_numeric() and (rows := _rows_of(cells, from_pandas(own))) is not None:
+            return own.iloc[rows].reset_index(drop=True)
+        if cells.dtype.is_integer() and cells.has_nulls():  # As floats, long IDs would lose digits.
+            return pd.array(cells.to_list())
+        return cells.to_list() if getattr(cells.dtype, "time_zone", None) else cells.to_numpy(writable=True)
+
+    return pd.DataFrame({cells.name: converted(cells.name, cells.alias("")) for cells in frame})
+
+
+def _rows_of(cells: pl.Series, column: pl.Series) -> Ints | None:
+    """For each cell, the first row of the column that holds it, if all are there."""
+    if cells.dtype != column.dtype:
+        return None
+    firsts = column.to_frame("cell").with_row_index("row").unique("cell", keep="first")
+    rows = cells.to_frame("cell").join(firsts, on="cell", how="left", nulls_equal=True, maintain_order="left")["row"]
+    return None if rows.has_nulls() else rows.to_numpy()
 
 
 def from_pandas(column: Any) -> pl.Series:

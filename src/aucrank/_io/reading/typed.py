@@ -16,8 +16,8 @@ from aucrank._io import limits
 from aucrank._io.batching import batched_by_size
 from aucrank._io.nested import is_vector, json_text
 from aucrank._io.reading.arrow_types import declared_types, from_arrow, without_extension
-from aucrank._io.reading.names import pick, unique_names
-from aucrank._io.reading.pandas_columns import from_pandas
+from aucrank._io.reading.names import pick
+from aucrank._io.reading.pandas_columns import from_pandas, named_columns
 from aucrank._io.table import Block, Table, locator
 
 BLOCK_CELLS = 2**22
@@ -102,12 +102,7 @@ def open_frame(frame: Any) -> Table:
     """A polars or pandas data frame. A named pandas index becomes a column."""
     name = "the data frame"
     if not isinstance(frame, pl.DataFrame):
-        if any(level is not None and level not in frame.columns for level in frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
-        names = [str(column) for column in frame.columns]
-        if len(set(names)) < len(names):
-            names = list(unique_names(names))
-        frame = pl.DataFrame({column: from_pandas(frame.iloc[:, i]) for i, column in enumerate(names)})
+        frame = pl.DataFrame({name: from_pandas(column) for name, column in named_columns(frame).items()})
     limits.COLUMNS.check(frame.width, name)
     part = FramePart(frame, name, range(1, frame.height + 1))
     return Table(name, tuple(frame.columns), (part,), cells=frame.height * frame.width)
