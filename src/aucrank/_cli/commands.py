@@ -289,7 +289,13 @@ def _threads(jobs: int | None) -> Iterator[None]:
         raise InputError(f"--jobs is {jobs}. Give a number of threads, at least 1.")
     jobs = min(jobs, os.cpu_count() or jobs)
     if "polars" not in sys.modules:  # Each library reads its variable once, as it loads.
-        variables = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+        variables = (
+            "POLARS_MAX_THREADS",
+            "OMP_NUM_THREADS",
+            "OPENBLAS_NUM_THREADS",
+            "MKL_NUM_THREADS",
+            "VECLIB_MAXIMUM_THREADS",
+        )
         os.environ.update(dict.fromkeys(variables, str(jobs)))
     from threadpoolctl import threadpool_limits
 

@@ -1,4 +1,4 @@
-"""The one error and the one warning that aucrank raises on purpose."""
+"""The errors and the one warning that aucrank raises on purpose."""
 
 import os
 import sys
@@ -10,6 +10,10 @@ _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the remedy."""
+
+
+class InstallationError(InputError):
+    """A library that aucrank needs does not work on this machine."""
 
 
 class RankingWarning(UserWarning):

@@ -3,8 +3,11 @@
 The thread count is BLAS's own, so `threadpoolctl`, `OMP_NUM_THREADS` and joblib's workers all govern it. BLAS itself
 is held to one thread meanwhile: its threads spin while they wait, which slows NumPy, SciPy and anything else
 that shares the cores. Work is cut into the same pieces whatever the count is.
+
+threadpoolctl cannot see Apple's Accelerate. There the count is that of the cores, or what the variables allow.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +34,14 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _threads_by_variables() -> int:
+    # OpenMP takes a list, whose first entry is for the outermost level.
+    asked = (
+        os.environ.get(name, "").partition(",")[0].strip() for name in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    )
+    return min([os.cpu_count() or 1, *(int(text) for text in asked if text.isdecimal() and int(text))])
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[int]:
     """Hold BLAS to one thread, and yield how many the caller may start instead."""
@@ -39,7 +50,7 @@ def one_blas_thread() -> Iterator[int]:
         yield getattr(_held, "allowed", 1)
         return
     try:
-        _held.allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        _held.allowed = min([library.num_threads for library in _blas().lib_controllers] or [_threads_by_variables()])
         with _blas().limit(limits=1):
             yield _held.allowed
     finally:

@@ -9,6 +9,7 @@ from scipy import sparse
 from aucrank._core.errors import InputError
 from aucrank._core.matrices import dense, is_sparse
 from aucrank._core.records import record
+from aucrank._core.tree_library import lightgbm
 from aucrank._core.types import Floats, Matrix
 
 
@@ -27,9 +28,8 @@ class TreeScorer:
 
     @cached_property
     def _booster(self) -> Any:
-        import lightgbm
-
+        library = lightgbm()
         try:
-            return lightgbm.Booster(model_str=self.model)
-        except lightgbm.basic.LightGBMError as error:
+            return library.Booster(model_str=self.model)
+        except library.basic.LightGBMError as error:
             raise InputError(f"The model's trees cannot be read ({error}). Fit it again.") from error

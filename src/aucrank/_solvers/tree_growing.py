@@ -10,6 +10,7 @@ from scipy import sparse
 from aucrank._core.hashing import scramble
 from aucrank._core.matrices import is_sparse
 from aucrank._core.risks import Pairs
+from aucrank._core.tree_library import lightgbm
 from aucrank._core.types import Bools, Floats, Hashes, Ints, Matrix
 from aucrank._solvers.losses import RiskAt, SquaredHinge
 
@@ -25,8 +26,6 @@ class Grower:
     """One set of binned rows, on which any number of boosters can grow."""
 
     def __init__(self, X: Matrix, n_bins: int, seed: int) -> None:
-        import lightgbm
-
         self.X = sparse.csr_matrix(X) if is_sparse(X) else X
         self._settings = {
             "objective": "none",
@@ -40,14 +39,12 @@ class Grower:
             "seed": seed % 2**31,
             "verbosity": -1,
         }
-        self._data = lightgbm.Dataset(self.X, params=self._settings).construct()
+        self._data = lightgbm().Dataset(self.X, params=self._settings).construct()
         self._splittable = any(self._data.feature_num_bin(column) > 1 for column in range(X.shape[1]))
 
     def booster(self, rows: Ints | None = None, **settings: Any) -> Any:
-        import lightgbm
-
         data = self._data if rows is None else self._data.subset(rows.tolist())
-        return lightgbm.Booster(self._settings | settings, data)
+        return lightgbm().Booster(self._settings | settings, data)
 
     def add_tree(self, booster: Any, derivatives: Any) -> None:
         """`derivatives` maps the current scores to a gradient and a curvature."""
