@@ -20,8 +20,9 @@ class LinearScorer:
         return np.asarray(map_rows(self._score_block, X))
 
     def _score_block(self, block: Floats) -> Floats:
+        coef = self.coef.reshape(block.shape[1])  # einsum would stretch a single weight over every column.
         # BLAS rounds a row differently by its place in the block, which would break the ties of identical rows.
-        return np.asarray(np.einsum("ij,j->i", np.ascontiguousarray(block, dtype=np.float64), self.coef))
+        return np.asarray(np.einsum("ij,j->i", np.ascontiguousarray(block, dtype=np.float64), coef))
 
 
 @record("mapped_scorer")

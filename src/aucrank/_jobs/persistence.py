@@ -10,6 +10,7 @@ from aucrank._core.discovery import modules_of
 from aucrank._core.errors import InputError
 from aucrank._core.records import KIND_OF_CLASS, record
 from aucrank._jobs.model import TableModel
+from aucrank._jobs.soundness import require_sound
 from aucrank._storage.archive import damaged, read_archive, write_archive
 
 # A file names an estimator by its key here, which never changes.
@@ -50,10 +51,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     # Importing a module makes its records known. None of these imports scikit-learn.
     modules_of("aucrank._features")
     import_module("aucrank._training.stream")
-    model = read_archive(path)
+    model, has_checksum = read_archive(path)
     if type(model) not in KIND_OF_CLASS:
         raise damaged(path, "it holds no model")
-    return _thaw(model, path)
+    model = _thaw(model, path)
+    if not has_checksum:
+        require_sound(model, path)
+    return model
 
 
 def load_table_model(path: str) -> TableModel:

@@ -1,5 +1,6 @@
 """The model file: one zip that holds model.json and .npy arrays."""
 
+import hashlib
 import io
 import json
 import lzma
@@ -8,7 +9,7 @@ import os
 import tokenize
 import zipfile
 import zlib
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ def pack_archive(model: Any, file: Path, name: str | os.PathLike[str]) -> None:
         return arrays.setdefault(id(array), (f"arrays/{len(arrays)}.npy", array))[0]
 
     index = {"format": FORMAT, "library": "aucrank", "library_version": VERSION, "model": encode(model, store)}
+    index["checksum"] = _checksum(index["model"], dict(arrays.values()))
     text = json.dumps(index, indent=1, allow_nan=False)
     _require_size(name, len(text), len(text) + sum(array.nbytes + 256 for _, array in arrays.values()))
     with zipfile.ZipFile(file, "w") as archive:
@@ -53,7 +55,8 @@ def pack_archive(model: Any, file: Path, name: str | os.PathLike[str]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def read_archive(path: str | os.PathLike[str]) -> Any:
+def read_archive(path: str | os.PathLike[str]) -> tuple[Any, bool]:
+    """The content, and whether a checksum vouches for it. The earliest files have none."""
     try:
         file = open(path, "rb")  # noqa: PTH123, SIM115  Opened apart, to tell a missing file from a damaged one.
     except OSError as error:
@@ -66,7 +69,10 @@ def read_archive(path: str | os.PathLike[str]) -> Any:
                 raise ValueError("it names no format of ours")
             if index["format"] > FORMAT:
                 raise UnknownContentError(f"format {index['format']}")
-            return decode(index["model"], cache(lambda name: _read_array(archive.read(name))))
+            arrays = {name: _read_array(archive.read(name)) for name in archive.namelist() if _is_array(name)}
+            if "checksum" in index and index["checksum"] != _checksum(index["model"], arrays):
+                raise ValueError("its content was changed after it was saved")
+            return decode(index["model"], arrays.__getitem__), "checksum" in index
     except InputError:
         raise
     except UnknownContentError as error:
@@ -82,6 +88,19 @@ def read_archive(path: str | os.PathLike[str]) -> Any:
 
 def damaged(path: str | os.PathLike[str], cause: object) -> InputError:
     return InputError(f"{path} is damaged, or is not an aucrank model ({cause}). Restore it from a copy or fit again.")
+
+
+def _checksum(model: Any, arrays: Mapping[str, NDArray[Any]]) -> str:
+    """A zip's own checksums are made anew by any tool that edits it. This one is part of the format."""
+    digest = hashlib.sha256(json.dumps(model).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).ravel().data)
+    return digest.hexdigest()
+
+
+def _is_array(name: str) -> bool:
+    return name.startswith("arrays/") and name.endswith(".npy")
 
 
 def _entry(name: str) -> zipfile.ZipInfo:
