@@ -1,8 +1,11 @@
+import asyncio
 import errno
 import io
+import logging
 import socket
 import sys
 import tempfile
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -84,6 +87,20 @@ def test_a_scheduler_without_workers_or_lost_midway_is_named(monkeypatch):
         idle.processes[0].kill()
         with pytest.raises(InputError, match=f"{idle.address} stopped"):
             list(executor.map(abs, [1]))
+
+
+@pytest.mark.parametrize(("threads", "words"), [([{}], "has no workers"), (ConnectionResetError, "stopped")])
+def test_a_death_while_results_are_fetched_ends_the_wait(cluster, monkeypatch, threads, words):
+    def gather(*_, **__):
+        monkeypatch.setattr(client, "nthreads", Mock(side_effect=threads))
+        return asyncio.Event().wait()
+
+    monkeypatch.setattr(dask_executor, "RESTART_SECONDS", 0)
+    with dask_executor.open_client(cluster.address) as client:
+        assert not logging.getLogger("distributed.client").isEnabledFor(logging.ERROR)
+        monkeypatch.setattr(client, "gather", gather)
+        with pytest.raises(InputError, match=words):
+            list(dask_executor.DaskExecutor(client).map(abs, [1]))
 
 
 def test_the_missing_extra_is_named(cluster, monkeypatch):

@@ -3,6 +3,8 @@
 Nothing is scattered: every value on a worker comes from a task, which the scheduler runs again if the worker dies.
 """
 
+import asyncio
+import logging
 import pkgutil
 import time
 import uuid
@@ -18,6 +20,7 @@ from typing import Any, Generic, TypeVar
 
 from dask.delayed import Delayed, delayed
 from distributed import Client, KilledWorker
+from distributed.comm import CommClosedError
 
 from aucrank._core.errors import InputError
 from aucrank._core.version import VERSION
@@ -30,7 +33,7 @@ T = TypeVar("T")
 # Seconds to wait for a scheduler to answer, and then for its first worker.
 CONNECT_SECONDS = 5.0
 # Seconds to wait for a worker to come back after the last one died.
-RESTART_SECONDS = 60.0
+RESTART_SECONDS = 15.0
 
 _TASKS_PER_THREAD = 8
 
@@ -41,7 +44,7 @@ class DaskExecutor:
     def __init__(self, client: Any) -> None:
         self._client = client
         self._address = client.scheduler.address
-        self._window = _TASKS_PER_THREAD * max(sum(client.nthreads().values()), 2)
+        self._window = _TASKS_PER_THREAD * max(self._n_threads(), 2)
 
     def map(self, function: Callable[[A], R], parts: Sequence[A], progress: PartsDone | None = None) -> Iterator[R]:
         # Delayed parts go as one graph, so that the steps which they share run once.
@@ -86,22 +89,39 @@ class DaskExecutor:
 
     def _next_results(self, pending: deque[Any]) -> list[Any]:
         """Wait for the first task, and fetch with it the finished ones that follow."""
+        self._wait_for(pending[0])
+        following = takewhile(lambda future: future.status == "finished", islice(pending, 1, self._window))
+        ready = [pending[0], *following]
+        # A result that is lost with its worker is computed again, so fetching too can wait for a worker.
+        fetch = self._client.gather(ready, asynchronous=True)
+        fetching = asyncio.run_coroutine_threadsafe(fetch, self._client.loop.asyncio_loop)
+        try:
+            self._wait_for(fetching)
+            results = list(fetching.result())
+        finally:
+            fetching.cancel()
+        for _ in ready:
+            pending.popleft()
+        return results
+
+    def _wait_for(self, future: Any) -> None:
+        """Until it is done, or the cluster has been without workers for too long."""
         last_worker = time.monotonic()
         while True:
-            following = takewhile(lambda future: future.status == "finished", islice(pending, 1, self._window))
             try:
-                pending[0].exception(timeout=1)  # Waits without fetching.
+                future.exception(timeout=1)  # Waits without fetching.
+                return
             except TimeoutError:
-                if self._client.nthreads():
+                if self._n_threads():
                     last_worker = time.monotonic()
                 elif time.monotonic() - last_worker > RESTART_SECONDS:
                     raise _no_workers(self._address) from None
-                continue
-            ready = [pending[0], *following]
-            results = list(self._client.gather(ready))
-            for _ in ready:
-                pending.popleft()
-            return results
+
+    def _n_threads(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except OSError as error:
+            raise _stopped(self._address) from error
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -116,10 +136,8 @@ class DaskExecutor:
                 "They may have run out of memory: give them more, or cut the data into smaller parts."
             ) from error
         except Exception as error:
-            if isinstance(error, CancelledError) or self._client.status != "running":
-                raise InputError(
-                    f"The Dask scheduler at {self._address} stopped or dropped the work. Restart it and run again."
-                ) from error
+            if isinstance(error, CancelledError | CommClosedError) or self._client.status != "running":
+                raise _stopped(self._address) from error
             raise
 
 
@@ -144,17 +162,32 @@ def open_client(address: str) -> Iterator[Any]:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Check the address, or start one with `dask scheduler`."
         ) from error
-    with client:
+    with _quiet_client(), client:
         _require_workers(client, address)
         yield client
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """A client logs its attempts to reach a dead scheduler. Our own message says all that they do."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _require_workers(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        versions = client.run(pkgutil.resolve_name, "aucrank:__version__", on_error="return")
     except TimeoutError:
         raise _no_workers(address) from None
-    for worker, version in client.run(pkgutil.resolve_name, "aucrank:__version__", on_error="return").items():
+    except OSError as error:
+        raise _stopped(address) from error
+    for worker, version in versions.items():
         if isinstance(version, ImportError | str) and version != VERSION:
             found = f"aucrank {version}" if isinstance(version, str) else "no aucrank"
             raise InputError(f"The worker at {worker} has {found}. Install aucrank {VERSION} on every machine.")
@@ -162,6 +195,10 @@ def _require_workers(client: Any, address: str) -> None:
 
 def _no_workers(address: str) -> InputError:
     return InputError(f"The Dask scheduler at {address} has no workers. Start some with `dask worker {address}`.")
+
+
+def _stopped(address: str) -> InputError:
+    return InputError(f"The Dask scheduler at {address} stopped or dropped the work. Restart it and run again.")
 
 
 def _new_key() -> str:
