@@ -48,6 +48,8 @@ def shortened(values):
         ("table-sql", "column.category", "levels", shortened),
         ("table-sql", "column.quantity", "scale", lambda _: 0.0),
         ("table-sql", "column.quantity", "cuts", shortened),
+        ("table-sql", "schema", "rows", lambda _: 0),
+        ("table-sql", "column.category", "missing", lambda _: 10**400),
         ("table-samult", "column.text", "weights", shortened),
         ("table-samult", "linear_scorer", "coef", shortened),
         ("table-libsvm", "column.sparse", "largest", shortened),

@@ -63,7 +63,9 @@ def _trial_scores(model: Any) -> Any:
                 raise ValueError("a column's values and their counts differ in length")
         frame = pl.DataFrame(dict.fromkeys(model.schema.names, _CELLS))
         features = sparse.csr_array(np.ones((len(_CELLS), 1))) if model.schema.sparse else None
-        return model.score_features(transform_checked(model.schema, Block(frame, str, features))[0])
+        X, drift = transform_checked(model.schema, Block(frame, str, features))
+        drift.warnings(model.schema)
+        return model.score_features(X)
     # Another record scores nothing, and nor does an estimator whose batches so far held only one group.
     if not hasattr(model, "get_params") or (hasattr(model, "stream_") and not hasattr(model, "scorer_")):
         return 0.0
