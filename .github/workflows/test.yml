@@ -17,3 +17,24 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+
+  # Without PostgreSQL and the linters, which the job above covers. Tests that need Linux skip themselves.
+  other-systems:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    env:
+      # The tests write and read their own files in the default encoding.
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - if: runner.os == 'macOS'
+        run: brew install libomp
+      - run: python -m pip install -e ".[test]"
+      - run: python -m pytest -q -n auto

@@ -1,8 +1,10 @@
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 from tests.cli.helpers import run
 
@@ -14,6 +16,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the Makefile needs a Unix shell")
 def test_the_readme_runs_as_written(capsys):
     exec(blocks("docs/tutorial.md", "python")[0], {})
     Path("build").mkdir()
