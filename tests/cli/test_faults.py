@@ -109,7 +109,8 @@ def test_a_kill_while_writing_leaves_nothing(model):
     before, environment = snapshot(), os.environ | {"TMPDIR": str(Path("scratch").resolve())}
     line = [*COMMAND, "score", model, "large.parquet", "-o", "old.xlsx"]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        while process.poll() is None and not list(Path().glob(".*.partial")):
+        # Until the sheet is under way. Python's XML parser drops an interruption that comes while it is imported.
+        while process.poll() is None and not list(Path("scratch").glob(".*.partial/tmp*")):
             time.sleep(0.01)
         process.send_signal(signal.SIGTERM)
         assert (process.stderr.read(), process.wait()) == ("Error    Stopped.\n", 143)

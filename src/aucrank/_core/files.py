@@ -1,13 +1,13 @@
 """Output files that appear whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from aucrank._core.errors import InputError
+from aucrank._core.scratch import scratch_path
 
 
 @contextmanager
@@ -21,8 +21,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield target
             return
         target = target.resolve()
-        temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
-        try:
+        with scratch_path(target.parent) as temporary:
             temporary.touch()
             yield temporary
             with temporary.open("rb+") as written:
@@ -30,9 +29,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             if target.exists():
                 shutil.copymode(target, temporary)
             temporary.replace(target)
-        finally:
-            with suppress(OSError):
-                temporary.unlink()
     except BrokenPipeError:
         raise
     except OSError as error:

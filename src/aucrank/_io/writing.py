@@ -3,7 +3,6 @@
 import gzip
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -13,6 +12,7 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.files import replacing
+from aucrank._core.scratch import scratch_folder
 from aucrank._io import formulas, limits
 from aucrank._io.nested import json_text
 
@@ -39,8 +39,8 @@ def write_table(
         if kind == "parquet":
             _write_parquet(frames, temporary)
         else:
-            with tempfile.TemporaryDirectory(prefix="aucrank-") as scratch:
-                _write_xlsx(frames, temporary, Path(scratch))
+            with scratch_folder() as scratch:
+                _write_xlsx(frames, temporary, scratch)
     return []
 
 

@@ -1,16 +1,16 @@
 """Where a job's passes run: on this machine's cores or on a Dask cluster, with progress and a scratch folder."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
 from aucrank._core.errors import InputError
+from aucrank._core.scratch import scratch_folder
 from aucrank._core.threads import one_blas_thread
 from aucrank._distributed.connecting import connect
 from aucrank._distributed.executors import Executor
@@ -67,13 +67,12 @@ def start(
     """A cluster's scratch folder lies beside the output, where workers on other machines are likeliest to see it."""
     shared = scheduler is not None and output is not None and (Path(output).is_file() or not Path(output).exists())
     folder = Path(output).resolve().parent if shared and output else None
-    with connect(scheduler) as executor:
+    with connect(scheduler) as executor, ExitStack() as cleanup:
         try:
-            scratch = tempfile.TemporaryDirectory(prefix=".aucrank-", dir=folder, ignore_cleanup_errors=True)
+            scratch = cleanup.enter_context(scratch_folder(folder))
         except OSError as error:
             raise InputError(f"Cannot make a temporary folder: {error}. Free some space, or set TMPDIR.") from error
-        with scratch as path:
-            yield Runner(executor, scheduler is None, progress or Progress(), Path(path))
+        yield Runner(executor, scheduler is None, progress or Progress(), scratch)
 
 
 def in_parallel(work: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:

@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 import sys
-import tempfile
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +13,7 @@ from typing import IO, Any
 import polars as pl
 
 from aucrank._core.errors import InputError
+from aucrank._core.scratch import scratch_folder
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.folders import join_files
 from aucrank._io.reading.formats import open_file
@@ -83,7 +84,8 @@ def _is_empty(path: Path, name: str) -> bool:
 
 
 def _spooled(stream: IO[bytes]) -> Path:
-    with tempfile.NamedTemporaryFile(prefix="aucrank-", delete=False) as copy:
-        atexit.register(Path(copy.name).unlink, missing_ok=True)
+    atexit.register((cleanup := ExitStack()).close)
+    path = cleanup.enter_context(scratch_folder()) / "input"
+    with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    return Path(copy.name)
+    return path
