@@ -20,7 +20,7 @@ from typing import Any, Generic, TypeVar
 
 from dask.delayed import Delayed, delayed
 from distributed import Client, KilledWorker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from aucrank._core.errors import InputError
 from aucrank._core.version import VERSION
