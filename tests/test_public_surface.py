@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 import aucrank
 from aucrank._cli.main import main
+from aucrank._evaluation.verdict import Verdict
 from aucrank._io.reading import ReadOptions
 from aucrank._jobs import methods as ranking_methods
 from tests.estimators.test_contract import ESTIMATORS
@@ -85,6 +86,11 @@ def results():
     for options in ({"top": 50}, {"recall": 0.8, "positive_share": 0.3, "method": "samult"}):
         result = aucrank.rank(frame, label="y", positive=1, negative=0, reasons=1, **options)
         yield from keys(result.summary.as_dict(), "--json")
+    people = frame.with_columns(person=pl.int_range(len(y)) // 2, day=pl.int_range(len(y)), id=pl.int_range(len(y)))
+    known = {"label": "y", "positive": 1, "negative": 0, "reviewed": people.drop_nulls()["id"][:30]}
+    reviewed = aucrank.rank(people, id="id", group="person", time="day", method="samult", **known)
+    yield from keys(reviewed.summary.as_dict(), "--json")
+    yield from (f"--json.verdict.kind {verdict}" for verdict in Verdict)
     yield from (f"rank(**reading) {field.name}" for field in dataclasses.fields(ReadOptions))
     yield from (f"list column {name}" for name in result.list.columns)
     yield from (f"rank().{field.name}" for field in dataclasses.fields(result) if not field.name.startswith("_"))
@@ -100,14 +106,15 @@ def results():
     test = aucrank.metrics.delong_test(y, X[:, 0], X[:, 1])
     auto = aucrank.AutoRanker().fit(X, y)
     yield f"quality_.cut{signature(quality.cut)}"
+    figures = "auc_pu auc_pn auc_un auc_forward baseline_pu baseline_pn baseline_un"
     documented = {
         "quality_.cut()": (quality.cut(top=10), "size recall precision"),
         "out_of_fold_": (auto.out_of_fold_, "rows groups scores baseline_scores"),
         "selection_": (auto.selection_, "sentences members n_folds"),
         "selection_.members[]": (auto.selection_.members[0], "family weight auc"),
-        "rank().summary": (result.summary, "positives negatives unlabeled quality guesses warnings as_dict"),
+        "rank().summary": (result.summary, "positives negatives unlabeled verdict quality guesses warnings as_dict"),
         "rank().model": (result.model, "method id_column quality"),
-        "quality_": (quality, "auc_pu auc_pn auc_un baseline_pu baseline_pn baseline_un share_bound learned true_auc"),
+        "quality_": (quality, f"{figures} share_bound learned true_auc"),
         "quality_.auc_pu": (estimate, "value low high"),
         "delong_test()": (test, "difference z p_value"),
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.quality import measures, sets
+from benchmarks.quality import measures, sets, trust
 from benchmarks.quality.draws import REGIMES, few_labels, fully_labeled, share_labeled
 from benchmarks.quality.peers import measure_peers
 
@@ -67,13 +67,19 @@ class Bench:
 
         return self._cached("declared" if declared else "undeclared", (name, seed), measure)
 
+    def trust(self, scenario: str, seed: int):
+        return self._stored("trust", (scenario, seed), lambda: trust.measure(self.data, scenario, seed))
+
     def _cached(self, kind: str, key: tuple, measure: Callable):
+        return self._stored(kind, key, lambda: measure(sets.load(self.data, key[0])))
+
+    def _stored(self, kind: str, key: tuple, measure: Callable):
         path = self.cache / kind / (re.sub(r"[^\w.-]+", "_", " ".join(map(str, key))) + ".json")
         if not path.exists():
             if self.data is None:
                 return None
             print(kind, *key, file=sys.stderr, flush=True)
-            text = json.dumps(measure(sets.load(self.data, key[0])))
+            text = json.dumps(measure())
             path.parent.mkdir(parents=True, exist_ok=True)
             unfinished = path.with_suffix(".part")
             unfinished.write_text(text)

@@ -1,11 +1,15 @@
 """The benchmark's questions. Each section measures what it needs and returns Markdown."""
 
+from functools import reduce
+from operator import getitem
+
 import numpy as np
 
 from benchmarks.quality.bench import Bench
 from benchmarks.quality.draws import REGIMES
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.sets import ELEVEN, LARGE, SEMI_SUPERVISED, TABLES
+from benchmarks.quality.trust import SHAPES
 
 # The sets with 3,000 unlabeled rows, or nearly, and a test set large enough to stand for fresh rows.
 LARGER = ("phishing", "magic04", "ijcnn1", "skin", "covtype", "usps", "telco", "adult", "bank", "caravan")
@@ -161,6 +165,44 @@ def honesty(bench: Bench, draws: int) -> str:
     return table([f"{len(results)} draws of the larger sets", ""], rows)
 
 
+def trust(bench: Bench, draws: int) -> str:
+    """Forty times as many draws as elsewhere for each coverage, on small tables."""
+
+    def results(scenario: str, count: int) -> list:
+        return [found[0] for found in complete(count, lambda seed: [bench.trust(scenario, seed)])]
+
+    def said(found: list, verdict: str) -> str:
+        return f"{np.mean([result['verdict'] == verdict for result in found]):.1%}"
+
+    def mean(found: list, *keys: str) -> str:
+        return f"{np.mean([reduce(getitem, keys, result) for result in found]):.3f}"
+
+    coverage = []
+    for scenario in (*SHAPES, "early positives"):
+        found = results(scenario, 40 * draws)
+        covered = np.mean([r["stated"]["low"] <= r["fresh"] <= r["stated"]["high"] for r in found])
+        coverage.append([scenario, len(found), f"{covered:.1%}", mean(found, "stated", "value"), mean(found, "fresh")])
+    null, ordinary = results("meaningless labels", 40 * draws), results("ordinary tables", 12 * draws)
+    verdicts = [
+        ['"Useful", with labels drawn from all entities', len(null), said(null, "useful")],
+        ['"Doubtful", with 100 random true positives', len(ordinary), said(ordinary, "doubtful")],
+    ]
+    periods = []
+    for name in ("bank", "hotel"):
+        timed = results(f"early {name}", draws)
+        for title, found in ((name, [result["plain"] for result in timed]), (f"{name}, --time", timed)):
+            periods.append([title, mean(found, "stated", "value"), mean(found, "true"), said(found, "doubtful")])
+    bills = results("telco bills", draws)
+    return "\n\n".join(
+        [
+            table(["Table", "Draws", "The interval covers", "Stated AUC", "On fresh entities"], coverage),
+            table(["Verdict", "Draws", "Share"], verdicts),
+            table(["Early positives", "Stated AUC", "True AUC of all rows", "Doubtful"], periods),
+            f"Telco's bills: {mean(bills, 'true')} with --one-per-id, {mean(bills, 'once')} from one row each.",
+        ]
+    )
+
+
 SECTIONS = {
-    section.__name__: section for section in (numeric, hundred, tables, tenth, full, review, negatives, honesty)
+    section.__name__: section for section in (numeric, hundred, tables, tenth, full, review, negatives, honesty, trust)
 }

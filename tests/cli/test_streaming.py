@@ -53,9 +53,9 @@ def test_three_positives_in_a_sorted_table_read_in_chunks(monkeypatch):
     table = customers(25_000).sort("truth", descending=True)
     write_job(table, 3)
     table.write_parquet("table.parquet")
-    expected = run(f"rank table.parquet {FAST} --top 200")
+    expected = run(f"rank table.parquet {FAST} --top 200 --verbose")
     stream(monkeypatch, 1500)
-    streamed = run(f"rank table.parquet {FAST} --top 200")
+    streamed = run(f"rank table.parquet {FAST} --top 200 --verbose")
     assert_same(streamed.frame, expected.frame)
     assert streamed.err == expected.err
     assert re.search(r"uniform sample: (19,99.|20,00.) of the 24,997 unlabeled", streamed.err)
@@ -113,7 +113,7 @@ def test_a_faulty_partition_is_named(folder, request, remote):
     Path("parts/2.parquet").write_bytes(whole[:4] + bytes(3000) + whole[3004:])
     assert "2.parquet" in refusal(line)
     folder.drop("b").write_parquet("parts/2.parquet")
-    assert "2.parquet" in refusal(line)
+    assert "2.parquet" in run(line).err
 
 
 @pytest.mark.parametrize("kind", ["text", "libsvm"])

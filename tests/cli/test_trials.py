@@ -39,10 +39,10 @@ def test_a_constant_model_says_so():
 
 def test_no_probability_is_claimed_without_a_share():
     write_job(customers(1000), 20)
-    result = run(f"rank table.csv {FAST} --top 100")
+    result = run(f"rank table.csv {FAST} --top 100 --verbose")
     assert result.frame.columns == ["id", "score", "rank"]
     assert "probability" not in result.err
-    assert "depends on the list's share of positives" in result.err
+    assert "if the whole list is" in result.err
 
 
 @pytest.mark.parametrize("flags", ["--id id", ""])
@@ -70,7 +70,7 @@ def test_noise_teaches_nothing(copies):
     result = run("rank t.parquet --label y --positive 1 --method samult -o out.csv --json")
     auc = result.summary["quality"]["auc_pu"]
     assert auc["low"] < 0.5 < auc["high"]
-    assert "Nothing was learned" in result.err
+    assert "No better than chance" in result.err
 
 
 def test_an_audit_shows_the_kind_of_positive_that_the_labels_missed():
@@ -79,7 +79,7 @@ def test_an_audit_shows_the_kind_of_positive_that_the_labels_missed():
     table.write_csv("table.csv")
     write_ids(np.flatnonzero(x1 > 1)[:60])
     result = run(f"rank table.csv {FAST} --recall 0.9 -o top.csv --json")
-    assert "for rows like the known ones" in result.err
+    assert "Positives of another kind may rank low" in result.err
     run(f"rank table.csv {FAST} -o list.csv")
     run(f"audit draw list.csv --top {result.summary['cut']['size']} -o sheet.csv")
     sheet = pl.read_csv("sheet.csv")
@@ -94,7 +94,8 @@ def test_very_few_positives(count):
     for seed, method in enumerate(["auto" if count < 3 else "additive", "samult"]):
         result = run(f"rank table.csv {KNOWN} --method {method} --seed {seed}")
         assert result.frame.height == 120 - count
-        assert ("Warning  The quality is unknown" in result.err) == (count == 1)
+        assert ("The quality is unknown" in result.err) == (count == 1)
+        assert result.err.startswith("Verdict  Too few labels to measure.")
 
 
 def test_identical_positives_are_ranked_but_cannot_be_judged():
@@ -102,8 +103,9 @@ def test_identical_positives_are_ranked_but_cannot_be_judged():
     pl.DataFrame({"x": x, "same": x, "constant": 5, "y": [1] * 10 + [None] * 50}).write_csv("t.csv")
     line = "rank t.csv --label y --positive 1 --method samult"
     assert run(f"{line} --top 1").frame["row"].to_list() == ["60"]
-    for flags in ("--recall 0.5", "--report page.html"):
-        assert "at least 2 distinct rows" in refusal(f"{line} {flags}")
+    assert "at least 2 distinct rows" in refusal(f"{line} --recall 0.5")
+    run(f"{line} --report page.html")
+    assert "Too few labels to measure" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_a_huge_libsvm_index_is_refused_with_its_line():
@@ -192,7 +194,7 @@ def test_text_is_inert_in_a_terminal():
 
 def test_every_flag_that_a_message_or_the_manual_names_exists(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    shown = "".join(run(f"{command} --help").out for command in ("rank", "export", "audit draw"))
+    shown = "".join(run(f"{command} --help").out for command in ("rank", "score", "export", "audit draw"))
     root, flag = Path(__file__).parents[2], r"(?<![\w-])--[a-z][a-z-]+"
     sources = [
         *(root / "src/aucrank").rglob("*.py"),

@@ -10,7 +10,8 @@ from aucrank._core.labels import N, P, U
 from aucrank._evaluation.cuts import cut_at_top
 from aucrank._evaluation.quality import assess
 from aucrank._evaluation.threshold import best_threshold
-from aucrank._reporting import wording
+from aucrank._evaluation.verdict import verdict_on
+from aucrank._reporting.summary import Summary
 from tests.evaluation.simulations import gaussians
 
 SIZES = [(40, 0, 400), (40, 40, 400), (40, 40, 0), (0, 200, 400), (1, 0, 1)]
@@ -41,6 +42,11 @@ def test_threshold_is_best_and_weights_repeat_rows(sizes):
     )
 
 
+def summary_of(quality, **given):
+    counts, verdict = [round(count) for count in quality.counts], verdict_on(quality, None, has_doubts=False)
+    return Summary(*counts, quality=quality, listed=counts[U] or sum(counts), verdict=verdict, verbose=True, **given)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("sizes", SIZES)
 @pytest.mark.parametrize("constant", [False, True])
@@ -48,12 +54,11 @@ def test_every_mix_of_groups_gives_words_and_json(sizes, constant):
     groups, scores = sample(*sizes)
     quality = assess(groups, scores * (not constant), baseline_scores=-scores)
     assert quality.learned == (not constant and sum(sizes) > 2)
-    text = " ".join(wording.sentences(quality))
-    assert ("Nothing was learned" in text) != quality.learned
-    assert "random sample" in text
     cut = cut_at_top(quality, 10, sizes[U] or sum(sizes))
+    summary = summary_of(quality, cut=cut)
+    assert (summary.verdict == "useful") == quality.learned == ("random sample" in repr(summary))
     assert (cut.recall is None) == (not sizes[P])
-    json.dumps([quality.as_dict(), cut.as_dict(), wording.cut_sentences(quality, cut)], allow_nan=False)
+    json.dumps(summary.as_dict(), allow_nan=False)
     if constant and cut.recall:
         assert cut.recall.value == pytest.approx(cut.size / cut.rows)
 
@@ -84,7 +89,7 @@ def test_fully_labeled_cut_equals_counting():
 def test_a_given_share_is_used_and_checked():
     quality = assess(*sample(200, 0, 2000, auc=0.98))
     assert quality.true_auc(0.4).low < 0.98 < quality.true_auc(0.4).high
-    assert "above that bound" in " ".join(wording.sentences(quality, 0.9))
+    assert "is above the bound" in repr(summary_of(quality, positive_share=0.9))
     with pytest.raises(InputError, match="Write 20%"):
         quality.true_auc(20)
 

@@ -64,7 +64,7 @@ def test_repeated_whole_number_ids():
     table = table_of(id=[10, 20, 20, 0])
     labeling = label_by_ids(table, "id", [20.0, "00"])
     assert groups(labeling, table) == [U, P, P, P]
-    assert "several rows" in labeling.warnings[1]
+    assert labeling.counts == (3, 0, 1)
 
 
 def test_positives_as_a_table_count_once():

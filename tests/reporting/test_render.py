@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from aucrank._evaluation.quality import assess
+from aucrank._evaluation.verdict import verdict_on
 from aucrank._reporting.page import Page, render
 from aucrank._reporting.selection import Member
 from aucrank._reporting.summary import Summary
@@ -34,8 +35,10 @@ document.body.textContent = JSON.stringify({
 def page_for(sizes, signal=1):
     groups, scores, _ = gaussians(np.random.default_rng(0), 0.9, *sizes, share=0.3)
     quality, texts = assess(groups, signal * scores, baseline_scores=scores), (MARKUP,)
-    summary = Summary(*sizes, MARKUP, (Member(MARKUP, 1.0, 0.8),), quality, notes=texts, guesses=texts, warnings=texts)
-    return Page(MARKUP, summary, quality, {MARKUP: 2.0, "unused": 0.0}, "customer", [(MARKUP, 1.5, texts)])
+    summary = Summary(*sizes, MARKUP, (Member(MARKUP, 1.0, 0.8),), quality, listed=sizes[2] or sum(sizes))
+    verdict = verdict_on(quality, None, has_doubts=False)
+    summary = replace(summary, verdict=verdict, details=texts, notes=texts, guesses=texts, warnings=texts)
+    return Page(MARKUP, summary, {MARKUP: 2.0, "unused": 0.0}, ["customer", MARKUP], [([MARKUP, MARKUP], 1.5, texts)])
 
 
 @pytest.mark.filterwarnings("error")
@@ -45,13 +48,13 @@ def test_every_case_renders_offline_and_escaped(sizes, signal):
     text = render(page_for(sizes, signal))
     assert MARKUP not in text
     assert not re.search(r"https?:|src=|href=|url\(|\bnan\b|\bNone\b", text)
-    assert ("Nothing was learned" in text) == (not signal)
+    assert ("No better than chance" in text) == (not signal)
     assert ('id="cut"' in text) == bool(signal and sizes[0])
 
 
 def test_the_slider_starts_at_the_requested_cut():
     page = page_for((50, 0, 1000))
-    cut = page.quality.cut(recall=0.8, positive_share=0.3)
+    cut = page.summary.quality.cut(recall=0.8, positive_share=0.3)
     text = render(replace(page, summary=replace(page.summary, cut=cut, positive_share=0.3)))
     assert f'data-live="size">{cut.size}<' in text
     assert "Finding 80%" in text

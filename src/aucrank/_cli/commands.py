@@ -31,7 +31,9 @@ def rank(
     reasons: flags.Reasons = 0,
     save: flags.OtherPath = None,
     report: flags.OtherPath = None,
+    keep: flags.Keep = None,
     json: flags.Json = False,
+    verbose: flags.Verbose = False,
     escape_formulas: flags.EscapeFormulas = True,
     id: flags.Id = None,
     labels: LabelFlags = _LABELS,
@@ -58,7 +60,7 @@ def rank(
 
         require_reasons(reasons)
         check_outputs(labels.files(table), table=output, others=(save, report))
-        asked = reading.input(table, id), labels.options(), learning.options(), cut.options()
+        asked = reading.input(table, id).keeping(keep), labels.options(), learning.options(), cut.options()
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
             _check(fitted.summary, running)
@@ -66,7 +68,7 @@ def rank(
             files: dict[str, str | TableModel] = {save: fitted.model} if save else {}
             files |= {report: page.html()} if report else {}
             summary = _write(runner, page.summary, Listing(frames, output, escape_formulas), files)
-    terminal.show_summary(summary, as_json=json)
+    terminal.show_summary(summary, as_json=json, verbose=verbose)
 
 
 def fit(
@@ -75,7 +77,9 @@ def fit(
     *,
     output: Annotated[str, Parameter(alias="-o", group=flags.OUTPUT, metavar="FILE")],
     report: flags.OtherPath = None,
+    keep: flags.Keep = None,
     json: flags.Json = False,
+    verbose: flags.Verbose = False,
     id: flags.Id = None,
     labels: LabelFlags = _LABELS,
     cut: CutFlags = _CUT,
@@ -96,13 +100,13 @@ def fit(
         from aucrank._jobs.ranking import report_on
 
         check_outputs(labels.files(table), others=(output, report))
-        asked = reading.input(table, id), labels.options(), learning.options(), cut.options()
+        asked = reading.input(table, id).keeping(keep), labels.options(), learning.options(), cut.options()
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
             _check(fitted.summary, running)
             files: dict[str, str | TableModel] = {report: report_on(runner, fitted).html()} if report else {}
             write_outputs(files | {output: fitted.model})
-    terminal.show_summary(fitted.summary, as_json=json)
+    terminal.show_summary(fitted.summary, as_json=json, verbose=verbose)
 
 
 def score(
@@ -112,6 +116,7 @@ def score(
     *,
     output: flags.OutputPath = None,
     reasons: flags.Reasons = 0,
+    keep: flags.Keep = None,
     json: flags.Json = False,
     escape_formulas: flags.EscapeFormulas = True,
     id: Annotated[str | None, Parameter(group=flags.OUTPUT, metavar="COL")] = None,
@@ -135,7 +140,7 @@ def score(
         from aucrank._jobs.persistence import load_table_model
 
         check_outputs((model, table), table=output)
-        saved, given = load_table_model(model), reading.input(table, id)
+        saved, given = load_table_model(model), reading.input(table, id).keeping(keep)
         with _runner(running, output) as runner:
             frames, summary = score_table(runner, saved, given, reasons, allow_drift or ())
             _check(summary, running)
@@ -149,7 +154,9 @@ def evaluate(
     /,
     *,
     json: flags.Json = False,
+    verbose: flags.Verbose = False,
     id: flags.Id = None,
+    group: Annotated[str | None, Parameter(group=flags.LABELS, metavar="COL")] = None,
     labels: LabelFlags = _LABELS,
     cut: CutFlags = _CUT,
     reading: ReadingFlags = _READING,
@@ -161,6 +168,7 @@ def evaluate(
     Args:
         model: A file from fit or rank --save.
         table: A file, a folder, a glob, or - for standard input.
+        group: A column that says which rows belong together, and so count as one.
     """
     labels.files(table)
     with _threads(running.jobs):
@@ -169,9 +177,9 @@ def evaluate(
 
         asked = load_table_model(model), reading.input(table, id), labels.options(), cut.options()
         with _runner(running) as runner:
-            summary = evaluate_table(runner, *asked, allow_drift or ())
+            summary = evaluate_table(runner, *asked, allow_drift or (), group)
         _check(summary, running)
-    terminal.show_summary(summary, as_json=json, is_result=True)
+    terminal.show_summary(summary, as_json=json, verbose=verbose, is_result=True)
 
 
 def draw(

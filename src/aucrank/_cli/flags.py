@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from aucrank._evaluation.cuts import CutTarget
     from aucrank._jobs import options
 
-OUTPUT, _LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
+OUTPUT, LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
     Group(name, sort_key=place)
     for place, name in enumerate(("Output", "Labels", "Where to cut", "Learning", "Reading the table", "Running"), 1)
 )
@@ -35,11 +35,17 @@ Reasons = Annotated[int, Parameter(group=OUTPUT, show_default=False)]
 Json = Annotated[
     bool, Parameter(group=OUTPUT, show_default=False, help="Print the summary as one JSON object on standard output.")
 ]
-Id = Annotated[str | None, Parameter(group=_LABELS, metavar="COL", help="The column of IDs.")]
 AllowDrift = Annotated[
     list[str] | None,
     Parameter(group=_RUNNING, metavar="COL", help="A column whose values may change without a warning. Repeatable."),
 ]
+Verbose = Annotated[
+    bool, Parameter(group=OUTPUT, show_default=False, help="Also print how the model was made, and every figure.")
+]
+Keep = Annotated[
+    list[str] | None, Parameter(group=OUTPUT, metavar="COL", help="Copy this column into the result. Repeatable.")
+]
+Id = Annotated[str | None, Parameter(group=LABELS, metavar="COL", help="The column of IDs. Rows may share one.")]
 EscapeFormulas = Annotated[
     bool,
     Parameter(
@@ -50,7 +56,7 @@ EscapeFormulas = Annotated[
 ]
 
 
-@Parameter(name="*", group=_LABELS)
+@Parameter(name="*", group=LABELS)
 @dataclass(frozen=True, kw_only=True)
 class LabelFlags:
     """
@@ -115,6 +121,9 @@ class LearningFlags:
         method: auto blends several models. samult is the fastest. additive and the linear ones export as SQL.
         ignore: A column not to learn from. Repeatable.
         type: A column's kind, such as number, category, date or text, where the guess is wrong. Repeatable.
+        group: A column that says which rows belong together, such as a household. Rows that share an ID always do.
+        time: A column of dates. Compare the known positives with rows of their own period, and test on later ones.
+        one_per_id: List each ID once, or each group if no ID repeats, with the mean score of its rows.
         seed: Seeds the folds and the samples.
         time_budget: Seconds for the search of --method auto.
     """
@@ -122,6 +131,9 @@ class LearningFlags:
     method: Annotated[str, Parameter(choices=tuple(METHODS))] = "auto"
     ignore: Annotated[list[str] | None, Parameter(metavar="COL")] = None
     type: Annotated[list[str] | None, Parameter(metavar="COL=TYPE")] = None
+    group: Annotated[str | None, Parameter(metavar="COL")] = None
+    time: Annotated[str | None, Parameter(metavar="COL")] = None
+    one_per_id: Annotated[bool, Parameter(show_default=False)] = False
     seed: int = 0
     time_budget: float | None = None
 
@@ -131,7 +143,9 @@ class LearningFlags:
         if bad := [text for text in self.type or () if "=" not in text]:
             raise InputError(f"--type is {bad[0]!r}. Write it as COLUMN=TYPE, such as zip=category.")
         types = {name: kind for name, _, kind in (text.rpartition("=") for text in self.type or ())}
-        return Learning(self.method, self.ignore or (), types, self.seed, self.time_budget)
+        return Learning(
+            self.method, self.ignore or (), types, self.seed, self.time_budget, self.group, self.time, self.one_per_id
+        )
 
 
 @Parameter(name="*", group=_READING)

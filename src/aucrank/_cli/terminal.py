@@ -7,6 +7,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ def show(sections: Iterable[tuple[str, Iterable[str]]], stream: TextIO | None = 
     stream.flush()
 
 
-def show_summary(summary: "Summary", *, as_json: bool, is_result: bool = False) -> None:
+def show_summary(summary: "Summary", *, as_json: bool, verbose: bool = False, is_result: bool = False) -> None:
     """The summary goes to standard error, unless it is all that the command produces."""
-    show(summary.sections(), sys.stdout if is_result and not as_json else sys.stderr)
+    show(replace(summary, verbose=verbose).sections(), sys.stdout if is_result and not as_json else sys.stderr)
     if as_json:
         print(json.dumps(summary.as_dict(), indent=2, allow_nan=False), flush=True)
 

@@ -49,6 +49,8 @@ class Column(ABC):
     selectable: ClassVar[bool] = True
     # Whether the features keep the order of the values.
     ordered: ClassVar[bool] = False
+    # Whether a value is a moment, so that a range of values is a period.
+    is_time: ClassVar[bool] = False
     # A pattern of keys that are meant as this kind but cannot be read, and the way to write them.
     near_miss: ClassVar[tuple[str, str] | None] = None
     # The field of `ColumnOptions` in which the user states the style.

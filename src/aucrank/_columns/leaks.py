@@ -1,26 +1,46 @@
-"""Columns that give the label away by themselves."""
+"""Columns that give the label away by themselves, and dates that show the positives to be from one period."""
 
+import math
 import shlex
 
 import numpy as np
+import polars as pl
 from scipy.special import bdtrc
 
+from aucrank._columns.cells import as_written
 from aucrank._columns.schema import Schema
+from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUP_NAMES, N, P, U
-from aucrank._core.types import Bools, Ints
+from aucrank._core.types import Bools, Floats, Hashes, Ints
 from aucrank._io.table import Block
 
+# Positives crowd into a period if this share of them lie in one that holds at most the second share of the others.
+_MOST_POSITIVES, _FEW_OTHERS = 0.95, 0.6
+_CHANCE = 1e-3
 
-def find_leaks(schema: Schema, sample: Block, groups: Ints) -> list[str]:
+
+def find_leaks(
+    schema: Schema, sample: Block, groups: Ints, entities: Hashes | None = None, *, has_time: bool = False
+) -> list[str]:
     """A warning for each column in which one simple rule holds nearly every positive, and few of the other rows.
 
-    AUC would miss most leaks: the unlabeled rows hide positives, which the leak matches too.
+    AUC would miss most leaks: the unlabeled rows hide positives, which the leak matches too. A range of dates is not
+    called a leak, since other columns would stand in for the date if it were left out. Each entity counts once.
     """
+    counted = np.arange(len(groups)) if entities is None else _one_row_each(entities, groups)
+    groups = groups[counted]
     positive, warnings = groups == P, []
     if not positive.any():
         return []
-    for column, cells in zip(schema.columns, schema.read(sample), strict=True):
-        rules = np.array([cells.missing, ~cells.missing, *column.leak_rules(cells, positive)])
+    for column, all_cells in zip(schema.columns, schema.read(sample), strict=True):
+        cells = all_cells[counted]
+        if column.is_time and not has_time:
+            warnings += _crowded_period(
+                column.name, sample.frame[column.name].gather(counted), np.asarray(cells.values), groups
+            )
+        rules = np.array(
+            [cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, positive))]
+        )
         found = [
             (float(rule[groups == other].mean()), int(rule[positive].sum()), other)
             for rule in rules[rules[:, positive].sum(axis=1) >= 0.9 * positive.sum()]
@@ -38,12 +58,44 @@ def find_leaks(schema: Schema, sample: Block, groups: Ints) -> list[str]:
     return warnings
 
 
+def _one_row_each(entities: Hashes, groups: Ints) -> Ints:
+    """A random row of each entity, and a labeled one if it has any."""
+    order = np.lexsort((scramble(np.arange(len(groups), dtype=np.uint64)), groups))
+    return np.sort(order[np.unique(entities[order], return_index=True)[1]])
+
+
+def _crowded_period(name: str, written: pl.Series, times: Floats, groups: Ints) -> list[str]:
+    """A warning if the positives' period, without its outliers, holds too few of the other rows to be chance."""
+    other = U if (groups == U).any() else N
+    known, others = (
+        np.flatnonzero((groups == P) & ~np.isnan(times)),
+        np.sort(times[(groups == other) & ~np.isnan(times)]),
+    )
+    if not (len(known) and len(others)):
+        return []
+    known, inside = known[times[known].argsort()], math.ceil(_MOST_POSITIVES * len(known))
+    firsts, lasts = known[: len(known) - inside + 1], known[inside - 1 :]
+    shares = (others.searchsorted(times[lasts], "right") - others.searchsorted(times[firsts], "left")) / len(others)
+    best = int(shares.argmin())
+    # Any period holds its own two ends, so those are no evidence.
+    chance = bdtrc(inside - 3, len(known) - 2, max(shares[best], 1 / len(others))) * len(known) if inside > 2 else 1
+    if shares[best] > _FEW_OTHERS or chance > _CHANCE:
+        return []
+    first, last = as_written(written.gather([firsts[best], lasts[best]]))
+    return [
+        f"The known positives crowd into one period: {inside:,} of {len(known):,} have {name!r} from {first} to "
+        f"{last}, as only {shares[best]:.0%} of the {GROUP_NAMES[other]} rows do. The model may have learned the "
+        f"period, and not what marks a positive. Pass --time {shlex.quote(name)} to compare them with rows of the "
+        "same period."
+    ]
+
+
 def _separates(positives: Bools, others: Bools, hides_positives: bool, columns: int) -> bool:
     hits, total, matched = int(positives.sum()), len(positives), int(others.sum())
     if not len(others):
         return False
     # With few rows, one of the many rules tried may fit by chance.
-    if bdtrc(hits - 1, total, (matched + hits) / (len(others) + total)) * columns > 1e-3:
+    if bdtrc(hits - 1, total, (matched + hits) / (len(others) + total)) * columns > _CHANCE:
         return False
     share = matched / len(others)
     if share <= 0.02 or (hides_positives and share <= 0.05):

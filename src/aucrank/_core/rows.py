@@ -16,6 +16,9 @@ from aucrank._core.types import Bools, Floats, Hashes, Ints, Matrix
 
 T = TypeVar("T")
 
+# The fields of `Rows` that have one entry for each row.
+_VECTORS = ("groups", "weights", "reviewed", "keys", "times")
+
 
 @dataclass(frozen=True)
 class Design:
@@ -59,6 +62,8 @@ class Rows:
     reviewed: Bools | None = None
     # Rows with equal keys, such as those of one entity, share a fold. None stands for a hash of each row's values.
     keys: Hashes | None = None
+    # Each row's time, on any rising scale, where the rows are compared period by period.
+    times: Floats | None = None
     # The positions of rows that were picked out of a source. None for consecutive rows.
     picked_from: Ints | None = None
 
@@ -91,9 +96,9 @@ class Rows:
         return np.arange(self.start, self.start + len(self)) if self.picked_from is None else self.picked_from
 
     def take(self, rows: Ints) -> "Rows":
-        weights, reviewed, keys = (_taken(values, rows) for values in (self.weights, self.reviewed, self.keys))
+        vectors = {name: vector[rows] for name in _VECTORS if (vector := getattr(self, name)) is not None}
         positions = self.start + rows if self.picked_from is None else self.picked_from[rows]
-        return Rows(take_rows(self.X, rows), self.groups[rows], weights, 0, reviewed, keys, positions)
+        return Rows(take_rows(self.X, rows), picked_from=positions, **vectors)
 
     def before_review(self) -> "Rows":
         """The same rows with the reviewed ones unlabeled, as they were when the list was made."""
@@ -115,12 +120,8 @@ def joined_rows(parts: Sequence[Rows]) -> Rows:
         values = [getattr(part, name) for part in parts]
         return None if values[0] is None else np.concatenate(values)
 
-    vectors = {name: chained(name) for name in ("groups", "weights", "reviewed", "keys")}
+    vectors = {name: chained(name) for name in _VECTORS}
     return Rows(stack_rows([part.X for part in parts]), picked_from=chained("positions"), **vectors)
-
-
-def _taken(values: Any, rows: Ints) -> Any:
-    return None if values is None else values[rows]
 
 
 def checked_columns(source: Source) -> Moments:

@@ -28,7 +28,8 @@ class Quality:
     `auc_pu` is positives against unlabeled rows, `auc_pn` positives against negatives, and `auc_un`, given only
     without positives, unlabeled rows against negatives. Each has a `value` and a 95% interval from `low` to `high`,
     or is None. The `baseline_` figures are the same for a logistic regression. `share_bound` is a 95% upper bound on
-    the share of positives among the unlabeled rows.
+    the share of positives among the unlabeled rows. With --time, `auc_forward` is the headline figure for a model of
+    the earlier labels, on the later ones.
     """
 
     counts: tuple[float, ...]
@@ -41,6 +42,7 @@ class Quality:
     baseline_pn: Estimate | None = None
     baseline_un: Estimate | None = None
     share_bound: float | None = None
+    auc_forward: Estimate | None = None
 
     def __repr__(self) -> str:
         figures = (f"auc_{name}={auc.value:.3f} [{auc.low:.3f}, {auc.high:.3f}]" for name, auc, _ in self.comparisons())
@@ -69,6 +71,12 @@ class Quality:
     def learned(self) -> bool:
         """Whether the ranking is measurably better than chance."""
         return any(auc.low > 0.5 for _, auc, _ in self.comparisons())
+
+    @property
+    def fades_with_time(self) -> bool:
+        """Whether the later labels contradict the headline figure."""
+        forward = self.auc_forward
+        return forward is not None and self.learned and (forward.high < self.auc.low or forward.value < 0.5)
 
     def true_auc(self, positive_share: float) -> Estimate:
         """The AUC of positives against negatives, if this share of the unlabeled rows is positive."""
@@ -111,6 +119,7 @@ class Quality:
             "out_of_fold": self.out_of_fold,
             "confidence": LEVEL,
             **{name: figure and figure.as_dict() for name in names for figure in [getattr(self, name)]},
+            "auc_forward": self.auc_forward and self.auc_forward.as_dict(),
             "share_bound": self.share_bound,
             "by_share": [
                 {"positive_share": share, "true_auc": self.true_auc(share).as_dict()}

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._jobs.fitting import fit_table
 from aucrank._jobs.model import TableModel, collected
-from aucrank._jobs.options import Input, LabelOptions, Learning, require_reasons
+from aucrank._jobs.options import Input, LabelOptions, Learning, column_names, require_reasons
 from aucrank._jobs.outputs import write_outputs
 from aucrank._jobs.ranking import Report, rank_fitted
 from aucrank._jobs.running import start
@@ -22,9 +22,9 @@ class Ranking:
     """What `aucrank.rank` returns.
 
     Attributes:
-        list: The unlabeled rows, best first: the ID (or `row`, from 1), `score`, `rank` and any reasons.
+        list: The unlabeled rows, best first: the ID (or `row`, from 1), `score`, `rank`, kept columns and reasons.
         model: Scores new tables with `model.score(data)`, and goes through `aucrank.save` and `aucrank.load`.
-        summary: The counts, `quality`, `guesses` and `warnings`. `as_dict()` gives what --json prints.
+        summary: The `verdict`, the counts, `quality`, `guesses` and `warnings`. `as_dict()` gives what --json prints.
     """
 
     list: Any
@@ -66,6 +66,11 @@ def rank(
     time_budget: float | None = None,
     strict: bool = False,
     scheduler: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    one_per_id: bool = False,
+    keep: str | Iterable[str] = (),
+    verbose: bool = False,
     **reading: Any,
 ) -> Ranking:
     """Learn from the labeled rows of a table, and list the others, best first.
@@ -87,19 +92,24 @@ def rank(
         reasons: How many of each row's strongest reasons to add.
         time_budget: Seconds for the "auto" method's search.
         scheduler: The address of a Dask scheduler.
+        group: A column that says which rows belong together, such as a household. Rows that share an ID always do.
+        time: A column of dates. Known positives are then compared with rows of their own period.
+        one_per_id: List each entity once, with the mean score of its rows.
+        keep: Columns to copy into the list and the report.
+        verbose: Let the summary print the model's families and every figure.
         reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
             date_order.
     """
     require_reasons(reasons)
-    given = Input.of(data, id, **reading)
+    given = Input.of(data, id, **reading).keeping(keep)
     labels = LabelOptions(
         None if label is None else str(label), positive, negative, unlabeled, positives, negatives, reviewed
     )
-    ignored = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
-    learning = Learning(method, ignored, {str(name): kind for name, kind in (types or {}).items()}, seed, time_budget)
+    kinds = {str(name): kind for name, kind in (types or {}).items()}
+    learning = Learning(method, column_names(ignore), kinds, seed, time_budget, group, time, one_per_id)
     target = CutTarget(top, recall, fdr, positive_share)
     with start(scheduler) as runner:
         fitted = fit_table(runner, given, labels, learning, target)
         raise_warnings(fitted.summary, strict=strict)
         frames, report = rank_fitted(runner, fitted, reasons)
-        return Ranking(collected(frames, like=data), fitted.model, report.summary, report)
+        return Ranking(collected(frames, like=data), fitted.model, replace(report.summary, verbose=verbose), report)

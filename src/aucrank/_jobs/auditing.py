@@ -13,6 +13,7 @@ from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._evaluation.audit import SHEET_COLUMNS, draw_audit, read_audit
+from aucrank._evaluation.verdict import verdict_on_audit
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.table import Block
 from aucrank._jobs.options import Input, require_seed
@@ -74,7 +75,7 @@ def read_sheet(given: Input) -> Summary:
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
     positives, negatives, unchecked = map(int, group_totals(groups))
-    return Summary(positives, negatives, unchecked, audit=audit, guesses=table.guesses)
+    return Summary(positives, negatives, unchecked, audit=audit, verdict=verdict_on_audit(audit), guesses=table.guesses)
 
 
 def _answers(block: Block, column: str) -> Floats:

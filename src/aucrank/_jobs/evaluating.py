@@ -14,6 +14,7 @@ from aucrank._core.sampling import sampling_rates
 from aucrank._core.types import Floats, Hashes, Ints
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import assess
+from aucrank._evaluation.verdict import verdict_on
 from aucrank._io.held import held_if_small
 from aucrank._io.reading import find_column
 from aucrank._jobs.labeled import label_table
@@ -21,19 +22,22 @@ from aucrank._jobs.model import TableModel, open_for
 from aucrank._jobs.options import Input, LabelOptions
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.segments import Batch, Segment, sizes
+from aucrank._matching.entities import entity_keys
 from aucrank._reporting.summary import Summary
 
 # The rows of each group whose scores are kept. It pins an AUC to about ±0.001.
 _JUDGED_ROWS = 200_000
 # Some rows of a table with few, coarse columns are alike by chance.
 _TOLERATED_OVERLAP = 0.2
+# Where no more than this share of the rows are distinct, equal rows are no sign of copies.
+_FEW_DISTINCT = 0.05
 
 
 @dataclass(frozen=True)
 class _Judged:
     drift: Drift
-    # Each batch's groups, scores and row hashes.
-    samples: list[tuple[Ints, Floats, Hashes]]
+    # Each batch's groups, scores, features' hashes and entities.
+    samples: list[tuple[Ints, Floats, Hashes, Hashes]]
 
     def merge(self, other: "_Judged") -> "_Judged":
         return _Judged(self.drift.merge(other.drift), self.samples + other.samples)
@@ -46,43 +50,52 @@ def evaluate_table(
     labels: LabelOptions,
     target: CutTarget,
     allow_drift: Sequence[str] = (),
+    group_column: str | None = None,
 ) -> Summary:
     model, table, id_column = open_for(model, given)
     allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
-    used = {*model.schema.names, table.label_column}
+    group_column = None if group_column is None else find_column(table, group_column, "--group")
+    entity_columns = [name for name in (group_column, id_column) if name is not None]
+    used = {*model.schema.names, table.label_column, group_column}
     ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
     model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
-    work = partial(_judge_segment, model, sampling_rates(labeled.counts, _JUDGED_ROWS))
+    work = partial(_judge_segment, model, entity_columns, sampling_rates(labeled.counts, _JUDGED_ROWS))
     follow = runner.follow("Scoring", sizes(labeled.segments))
     judged = reduce(_Judged.merge, runner.executor.map(work, labeled.segments, follow))
-    groups, scores, hashes = (np.concatenate(arrays) for arrays in zip(*judged.samples, strict=True))
-    quality = assess(groups, scores, clusters=hashes, counts=labeled.counts, out_of_fold=False)
+    groups, scores, hashes, entities = (np.concatenate(arrays) for arrays in zip(*judged.samples, strict=True))
+    equal_by_chance = len(np.unique(hashes)) <= _FEW_DISTINCT * len(hashes)
+    clusters = entities if len(np.unique(entities)) < len(entities) else None if equal_by_chance else hashes
+    quality = assess(groups, scores, clusters=clusters, counts=labeled.counts, out_of_fold=False)
 
-    warnings = [*labeled.warnings, *judged.drift.warnings(model.schema, allowed)]
+    doubts = []
     if labeled.label_column in model.schema.names:
-        warnings.append(f"The model uses the column {labeled.label_column!r}, which holds the labels that judge it.")
-    for group in (P, N):
+        doubts.append(f"The model uses the column {labeled.label_column!r}, which holds the labels that judge it.")
+    for group in () if equal_by_chance else (P, N):
         known = np.isin(hashes[groups == group], model.labeled_hashes, kind="sort")
         if known.sum() > _TOLERATED_OVERLAP * len(known):
-            warnings.append(
+            doubts.append(
                 f"{known.mean():.0%} of the {GROUP_NAMES[group]} rows equal rows that the model learned from. If they "
                 "are the same cases, the figures are too high: evaluate on new ones."
             )
     sampled = len(groups) < sum(labeled.counts)
     notes = (f"The figures come from a uniform sample of about {_JUDGED_ROWS:,} rows of each larger group.",) * sampled
-    summary = labeled.summary(quality, target)
-    return replace(summary, method=model.method, notes=notes, guesses=labeled.guesses, warnings=tuple(warnings))
+    summary = replace(labeled.summary(quality, target), verdict=verdict_on(quality, None, has_doubts=bool(doubts)))
+    warnings = (*labeled.warnings, *judged.drift.warnings(model.schema, allowed), *doubts)
+    return replace(
+        summary, method=model.method, notes=notes, guesses=labeled.guesses, doubts=tuple(doubts), warnings=warnings
+    )
 
 
-def _judge_segment(model: TableModel, rates: Floats, segment: Segment) -> _Judged:
+def _judge_segment(model: TableModel, entity_columns: list[str], rates: Floats, segment: Segment) -> _Judged:
     def work(batch: Batch) -> _Judged:
         X, drift = transform_checked(model.schema, batch.block)
         rows = np.flatnonzero(batch.is_sampled(rates, seed=0))
         if not len(rows):
             return _Judged(drift, [])
         X = take_rows(X, rows)
-        return _Judged(drift, [(batch.random_groups[rows], model.score_features(X), row_hashes(X))])
+        entities = entity_keys([batch.block.frame[name].gather(rows) for name in entity_columns], batch.start + rows)
+        return _Judged(drift, [(batch.random_groups[rows], model.score_features(X), row_hashes(X), entities)])
 
     return reduce(_Judged.merge, in_parallel(work, segment.batches(model.schema)))

@@ -44,10 +44,16 @@ class LabeledTable:
         """The length of the ranked list: the unlabeled rows, or all of the table's own if there are none."""
         return self.counts[U] or self.rows
 
-    def summary(self, quality: Quality | None, target: CutTarget) -> Summary:
+    def summary(self, quality: Quality | None, target: CutTarget, listed: int | None = None) -> Summary:
         positives, negatives, unlabeled = self.counts
-        cut, share = target.cut(quality, self.listed), target.positive_share
-        return Summary(positives, negatives, unlabeled, quality=quality, positive_share=share, cut=cut)
+        listed = self.listed if listed is None else listed
+        cut, share = target.cut(quality, listed), target.positive_share
+        return Summary(positives, negatives, unlabeled, quality=quality, positive_share=share, cut=cut, listed=listed)
+
+    def also_reading(self, names: Sequence[str]) -> "LabeledTable":
+        """The table's own rows with these columns too, which lists of labeled rows need not have."""
+        own = (replace(segment, columns=tuple(dict.fromkeys((*segment.columns, *names)))) for segment in self.own)
+        return replace(self, segments=(*own, *self.segments[len(self.own) :]))
 
 
 def label_table(

@@ -22,7 +22,8 @@ from aucrank._io.reading.opening import is_frame
 from aucrank._io.reading.pandas_columns import to_pandas
 from aucrank._io.table import Table
 from aucrank._jobs.labeled import id_column_of
-from aucrank._jobs.options import Input, require_reasons
+from aucrank._jobs.options import Input, column_names, require_reasons
+from aucrank._jobs.roles import kept_columns
 from aucrank._jobs.running import Runner, start
 from aucrank._jobs.scoring import Request, numbered, score_segments
 from aucrank._jobs.segments import Segment
@@ -64,6 +65,7 @@ class TableModel:
         strict: bool = False,
         allow_drift: str | Sequence[str] = (),
         scheduler: str | None = None,
+        keep: str | Iterable[str] = (),
         **reading: Any,
     ) -> Any:
         """The ID and score of every row of a data frame or a path, in its order. Drift gives a `RankingWarning`.
@@ -71,8 +73,8 @@ class TableModel:
         The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
         """
         with start(scheduler) as runner:
-            allowed = [allow_drift] if isinstance(allow_drift, str) else [*map(str, allow_drift)]
-            frames, summary = score_table(runner, self, Input.of(data, id, **reading), reasons, allowed)
+            given = Input.of(data, id, **reading).keeping(keep)
+            frames, summary = score_table(runner, self, given, reasons, column_names(allow_drift))
             raise_warnings(summary, strict=strict)
             return collected(frames, like=data)
 
@@ -101,9 +103,10 @@ def score_table(
     require_reasons(reasons)
     model, table, id_column = open_for(model, given)
     allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
-    wanted = {*model.schema.names, id_column, table.label_column}
+    keep = tuple(name for name in kept_columns(table, given) if name != id_column)
+    wanted = {*model.schema.names, *keep, id_column, table.label_column}
     columns = tuple(name for name in table.columns if name in wanted)
-    request = Request(model, id_column, reasons, checks_drift=True)
+    request = Request(model, id_column, reasons, checks_drift=True, keep=keep)
     scored = score_segments(runner, [Segment(part, columns, tick=runner.tick) for part in table.parts], request)
     warnings = scored.drift.warnings(model.schema, allowed) if scored.rows else [f"{table.name} has no rows."]
     if id_column is None and model.id_column is not None:

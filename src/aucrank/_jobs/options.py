@@ -1,7 +1,7 @@
 """What a user can ask of a job. Each field is the flag, and the argument of `aucrank.rank`, of the same name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from aucrank._columns import ColumnOptions
@@ -11,10 +11,6 @@ from aucrank._io.reading import ReadOptions
 from aucrank._jobs.methods import METHODS
 
 MOST_REASONS = 100
-UNJUDGED = (
-    "The quality is unknown: judging it needs at least 2 distinct rows, not from a review, in each of two groups. "
-    "Label more rows."
-)
 
 
 @dataclass(frozen=True)
@@ -25,6 +21,11 @@ class Input:
     id: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     styles: ColumnOptions = field(default_factory=ColumnOptions)
+    # Columns to copy into the list.
+    keep: tuple[str, ...] = ()
+
+    def keeping(self, keep: Any) -> "Input":
+        return replace(self, keep=column_names(keep))
 
     @staticmethod
     def of(
@@ -66,6 +67,9 @@ class Learning:
     types: Mapping[str, str] = field(default_factory=dict)
     seed: int = 0
     time_budget: float | None = None
+    group: str | None = None
+    time: str | None = None
+    one_per_id: bool = False
 
     def __post_init__(self) -> None:
         read_option("--method", self.method, METHODS)
@@ -75,6 +79,11 @@ class Learning:
             raise InputError(f"--time-budget applies to --method auto only, not to {self.method}. Leave one out.")
         if self.time_budget is not None:
             read_number("--time-budget", self.time_budget, also=", in seconds")
+
+
+def column_names(names: Any) -> tuple[str, ...]:
+    """One name, several, or None for none."""
+    return () if names is None else tuple(map(str, [names] if isinstance(names, str | int) else names))
 
 
 def require_seed(seed: object) -> None:

@@ -8,12 +8,10 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns import importances
-from aucrank._core.errors import InputError
 from aucrank._core.labels import U
 from aucrank._io.sorting import best_first
 from aucrank._jobs.fitting import FittedTable
 from aucrank._jobs.model import TableModel
-from aucrank._jobs.options import UNJUDGED
 from aucrank._jobs.running import Runner
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.scoring import Best, Request, numbered, score_segments
@@ -34,31 +32,39 @@ class Report:
     summary: Summary
     sample: SampledRows
     best: Best | None
+    # What the top rows show.
+    request: Request
 
     def html(self) -> str:
         from aucrank._reporting.page import Page, render  # Keeps jinja2 out of the other jobs' start-up.
 
-        model, top_rows = self.model, []
-        if model.quality is None:
-            raise InputError(f"There is nothing for a report to show. {UNJUDGED} Or leave out --report.")
+        model, request, top_rows = self.model, self.request, []
         if self.best is not None:
             shown = np.arange(min(len(self.best.scores), _REPORT_ROWS))
-            request = Request(model, model.id_column, _REPORT_REASONS)
-            frame = request.listing(self.best.rows.take(shown), self.best.scores[shown])
-            for name, score, *reasons in frame.with_columns(label_text(frame["id"]).alias("id")).rows():
-                top_rows.append((name or "", score, [reason for reason in reasons if reason]))
+            frame = replace(request, reasons=_REPORT_REASONS).listing(
+                self.best.rows.take(shown), self.best.scores[shown]
+            )
+            names = [name for name in frame.columns if name != "score"]
+            for score, (name, *texts) in zip(
+                frame["score"], zip(*map(label_text, frame[names]), strict=True), strict=True
+            ):
+                kept, reasons = texts[: len(request.keep)], texts[len(request.keep) :]
+                top_rows.append(
+                    ([cell or "" for cell in (name, *kept)], score, [reason for reason in reasons if reason])
+                )
         title = f"Ranking of {Path(self.table_name).name or self.table_name}"
         effects = importances(model.schema, model.score_features, self.sample.block)
-        return render(Page(title, self.summary, model.quality, effects, model.id_column or "row", top_rows))
+        return render(Page(title, self.summary, effects, (request.id_column or "row", *request.keep), top_rows))
 
 
 def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iterator[pl.DataFrame], Report]:
     """The list, best first, to be read while the runner lasts."""
     labeled, summary = fitted.labeled, fitted.summary
-    size = labeled.listed if summary.cut is None else summary.cut.size
+    size = summary.listed if summary.cut is None else summary.cut.size
     short = summary.cut is not None and size * len(labeled.segments[0].columns) <= _SHORTLIST_CELLS
-    best = max(size * short, _REPORT_ROWS)
-    request = Request(fitted.model, fitted.model.id_column, reasons, bool(summary.unlabeled), best, every_row=not short)
+    request = replace(
+        _request(fitted, size), reasons=reasons, best=max(size * short, _REPORT_ROWS), every_row=not short
+    )
     scored = score_segments(runner, labeled.own, request)
     frames: Iterable[pl.DataFrame]
     if short and scored.best is not None:
@@ -68,20 +74,33 @@ def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iter
     if not summary.unlabeled:
         note = "No row is unlabeled, so every row is listed, though the model has learned from these very rows."
         summary = replace(summary, notes=(*summary.notes, note))
-    return map(request.named, numbered(frames, "rank")), _report(replace(fitted, summary=summary), scored.best)
+    report = _report(replace(fitted, summary=summary), scored.best, request)
+    return map(request.named, numbered(frames, "rank")), report
 
 
 def report_on(runner: Runner, fitted: FittedTable) -> Report:
     """The report without the list."""
-    request = Request(fitted.model, None, 0, bool(fitted.summary.unlabeled), _REPORT_ROWS, every_row=False)
-    return _report(fitted, score_segments(runner, fitted.labeled.own, request).best)
+    request = _request(fitted, _REPORT_ROWS)
+    return _report(fitted, score_segments(runner, fitted.labeled.own, request).best, request)
 
 
-def _report(fitted: FittedTable, best: Best | None) -> Report:
+def _request(fitted: FittedTable, size: int) -> Request:
+    """For the report's rows, out of a list of this length."""
+    id_column, chosen = fitted.model.id_column, None
+    if fitted.entity_scores is not None:
+        column, scores = fitted.entity_scores
+        top = scores.head(max(size, _REPORT_ROWS)).sort("position")
+        id_column, chosen = column, (top["position"].to_numpy(), top["score"].to_numpy())
+    keep = tuple(name for name in fitted.keep if name != id_column)
+    only_unlabeled = bool(fitted.summary.unlabeled)
+    return Request(fitted.model, id_column, 0, only_unlabeled, _REPORT_ROWS, every_row=False, keep=keep, chosen=chosen)
+
+
+def _report(fitted: FittedTable, best: Best | None, request: Request) -> Report:
     groups = fitted.sample.groups
     listed = np.flatnonzero(groups == U) if fitted.summary.unlabeled else np.arange(len(groups))
     sample = fitted.sample.take(np.random.default_rng(0).permutation(listed)[:_IMPORTANCE_ROWS])
-    return Report(fitted.table_name, fitted.model, fitted.summary, sample, best)
+    return Report(fitted.table_name, fitted.model, fitted.summary, sample, best, request)
 
 
 def _first(frames: Iterable[pl.DataFrame], count: int) -> Iterator[pl.DataFrame]:

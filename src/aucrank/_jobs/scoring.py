@@ -1,6 +1,7 @@
 """The scoring pass. Each part scores its own rows, and writes them to the scratch folder or keeps only its best."""
 
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns import Drift, Schema, reasons, transform_checked
+from aucrank._columns.cells import as_text
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U
 from aucrank._core.types import Floats, Ints, Matrix
@@ -39,11 +41,18 @@ class Request:
     best: int = 0
     every_row: bool = True
     checks_drift: bool = False
+    # Columns to copy into the listing.
+    keep: tuple[str, ...] = ()
+    # The only rows to list, as ascending positions, and the scores to give them.
+    chosen: tuple[Ints, Floats] | None = None
 
     def listing(self, rows: SampledRows, scores: Floats) -> pl.DataFrame:
-        """The columns id, score and reason_1, reason_2, ... of some rows."""
+        """The columns id, score, keep_1, keep_2, ... and reason_1, reason_2, ... of some rows."""
         ids = pl.Series(rows.positions + 1) if self.id_column is None else rows.frame[self.id_column]
         columns = {"id": ids, "score": pl.Series(scores, dtype=pl.Float64)}
+        for place, name in enumerate(self.keep, 1):
+            cells = rows.frame[name]
+            columns[f"keep_{place}"] = as_text(cells) if cells.dtype.is_nested() else cells
         if self.reasons:
             found = reasons(self.model.schema, self.model.score_features, rows.block, self.reasons) if len(rows) else []
             for place in range(self.reasons):
@@ -52,9 +61,14 @@ class Request:
         return pl.DataFrame(columns)
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A listing with the user's name for the IDs, unless that is the name of another of its columns."""
-        name = self.id_column or "row"
-        return frame.rename({"id": f"{name}_id" if name in frame.columns[1:] else name})
+        """A listing with the user's names for the IDs and kept columns. A name that is taken gets a suffix."""
+        names = {"id": self.id_column or "row"} | {f"keep_{place}": name for place, name in enumerate(self.keep, 1)}
+        taken = set(frame.columns) - names.keys()
+        for column in names:
+            while names[column] in taken:
+                names[column] += "_id" if column == "id" else "_kept"
+            taken.add(names[column])
+        return frame.rename(names)
 
 
 @dataclass(frozen=True)
@@ -77,18 +91,21 @@ class Scored:
     best: Best | None = None
     # Listings in the table's order. A worker that cannot see the scratch folder sends them back instead.
     pieces: list[Path | pl.DataFrame] = field(default_factory=list)
-    id_types: set[pl.DataType] = field(default_factory=set)
+    # Each column of the listings with each of its types, which may differ between files.
+    types: set[tuple[str, pl.DataType]] = field(default_factory=set)
 
     def frames(self, request: Request) -> Iterator[pl.DataFrame]:
         """Every row's listing, in at least one frame. It can be read once."""
         if not self.pieces:
-            texts = {f"reason_{place + 1}": pl.String for place in range(request.reasons)}
+            counts = {"keep": len(request.keep), "reason": request.reasons}
+            texts = {f"{kind}_{place + 1}": pl.String for kind, count in counts.items() for place in range(count)}
             yield pl.DataFrame(schema={"id": pl.String, "score": pl.Float64, **texts})
+        mixed = [name for name, count in Counter(name for name, _ in self.types).items() if count > 1]
         for piece in self.pieces:
             frame = pl.read_ipc(piece.read_bytes()) if isinstance(piece, Path) else piece
             if isinstance(piece, Path):
                 piece.unlink()
-            yield frame.with_columns(label_text(frame["id"]).alias("id")) if len(self.id_types) > 1 else frame
+            yield frame.with_columns(label_text(frame[name]).alias(name) for name in mixed)
 
 
 def score_segments(runner: Runner, segments: Sequence[Segment], request: Request) -> Scored:
@@ -113,18 +130,22 @@ def _score_segment(request: Request, scratch: Path, segment: Segment) -> Scored:
 
 def _score_batch(request: Request, scratch: Path, batch: Batch) -> Scored:
     schema, result = request.model.schema, Scored(len(batch))
-    X, result.drift = (
-        transform_checked(schema, batch.block) if request.checks_drift else (batch.features(schema), Drift())
-    )
-    rows = np.flatnonzero(batch.groups == U) if request.only_unlabeled else np.arange(len(batch))
-    scores = request.model.score_features(X)[rows]
+    if request.chosen is not None:
+        span = slice(*request.chosen[0].searchsorted([batch.start, batch.start + len(batch)]))
+        rows, scores = request.chosen[0][span] - batch.start, request.chosen[1][span]
+    else:
+        X, result.drift = (
+            transform_checked(schema, batch.block) if request.checks_drift else (batch.features(schema), Drift())
+        )
+        rows = np.flatnonzero(batch.groups == U) if request.only_unlabeled else np.arange(len(batch))
+        scores = request.model.score_features(X)[rows]
     if request.best and len(rows):
         kept = _highest(scores, request.best)
         result.best = Best(SampledRows.of(batch, rows[kept]).detached(), scores[kept])
     if request.every_row and len(rows):
-        columns = None if request.reasons else [request.id_column] if request.id_column else []
+        columns = None if request.reasons else list(dict.fromkeys(filter(None, (request.id_column, *request.keep))))
         frame = request.listing(SampledRows.of(batch, rows, columns), scores)
-        result.pieces, result.id_types = [_written(frame, scratch)], {frame["id"].dtype}
+        result.pieces, result.types = [_written(frame, scratch)], set(frame.schema.items())
     return result
 
 
@@ -135,7 +156,7 @@ def _merged(results: Iterable[Scored], best: int) -> Scored:
         total.drift = total.drift.merge(result.drift)
         total.best = total.best.merge(result.best, best) if total.best and result.best else total.best or result.best
         total.pieces += result.pieces
-        total.id_types |= result.id_types
+        total.types |= result.types
     return total
 
 

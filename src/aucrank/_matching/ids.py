@@ -76,7 +76,7 @@ def _by_ids(
         _refuse_conflicts([value for value in matched.values() if meanings.setdefault(value, group) != group])
         unknown = [value for value in given.ids if value not in matched]
         outside[group] = set(text_key(pl.Series(unknown, dtype=pl.String)))
-        warnings += _match_warnings(given.flag, matched, found)
+        warnings += _match_warnings(given.flag, matched)
         if given.rows is not None:
             extra += given.extra_parts(group, partial(_ids_in, column), matched)
         elif not matched:
@@ -144,15 +144,13 @@ def _match(ids: Sequence[str], found: Counter[str], flag: str) -> dict[str, str]
     return matched
 
 
-def _match_warnings(flag: str, matched: dict[str, str], found: Counter[str]) -> Iterator[str]:
+def _match_warnings(flag: str, matched: dict[str, str]) -> Iterator[str]:
     given, spelled = (pl.Series(list(side), dtype=pl.String) for side in (matched, matched.values()))
     if numeric := given.filter(text_key(given) != text_key(spelled)).to_list():
         yield (
             f"{len(numeric):,} IDs of {flag} match only as numbers, such as {numeric[0]!r} for "
             f"{matched[numeric[0]]!r}. A spreadsheet may have changed them."
         )
-    if repeated := [value for value in dict.fromkeys(matched.values()) if found[value] > 1]:
-        yield f"{len(repeated):,} IDs of {flag} are on several rows, which all get the label: {listed(repeated)}."
 
 
 def _refuse_conflicts(ids: Sequence[str]) -> None:

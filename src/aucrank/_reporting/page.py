@@ -1,5 +1,6 @@
 """The report: one HTML file that needs nothing else."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from aucrank._core.labels import P
 from aucrank._core.version import VERSION
 from aucrank._evaluation.cuts import cut_at_top
-from aucrank._evaluation.quality import Quality
-from aucrank._reporting import charts, wording
+from aucrank._reporting import charts, verdict_wording, wording
 from aucrank._reporting.summary import Summary
 
 _MOST_COLUMNS = 12
+_FLAG = r"(?<![\w-])--([a-z]+)"
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,12 @@ class Page:
 
     title: str
     summary: Summary
-    quality: Quality
     # Each column's effect on the score, on any common scale that is not negative.
     importances: Mapping[str, float]
-    id_column: str
-    # The ID, score and reasons of the best rows.
-    top_rows: Sequence[tuple[str, float, Sequence[str]]]
-
-    @property
-    def listed(self) -> int:
-        """The length of the ranked list."""
-        return self.summary.unlabeled or self.summary.positives + self.summary.negatives
+    # The ID column and the kept ones.
+    headings: Sequence[str]
+    # The best rows' cells under those headings, their scores and their reasons.
+    top_rows: Sequence[tuple[Sequence[str], float, Sequence[str]]]
 
 
 def render(page: Page) -> str:
@@ -44,25 +41,32 @@ def render(page: Page) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": wording.percent, "count": "{:,}".format}
-    quality, cut = page.quality, page.summary.cut
-    start = min(cut.size, page.listed) if cut and cut.size else max(page.listed // 10, 1)
-    sizes = _slider_sizes(page.listed, start) if page.summary.positives and quality.learned else []
+    environment.filters |= {"percent": wording.percent, "count": "{:,}".format, "without_flags": _without_flags}
+    summary, quality, cut = page.summary, page.summary.quality, page.summary.cut
+    start = cut.size if cut and 0 < cut.size < summary.listed else max(summary.listed // 10, 1)
+    sizes = _slider_sizes(summary.listed, start) if quality and quality.counts[P] and summary.is_measured else []
     return environment.get_template("report.html").render(
         page=page,
-        summary=page.summary,
+        summary=summary,
         quality=quality,
         wording=wording,
+        verdict_wording=verdict_wording,
         version=VERSION,
         width=charts.WIDTH,
         height=charts.HEIGHT,
-        gain=charts.gain(quality),
-        roc=charts.roc(quality),
-        histograms=charts.histograms(quality),
-        stops=[_stop(page, size) for size in sizes],
+        gain=quality and charts.gain(quality),
+        roc=quality and charts.roc(quality),
+        histograms=quality and charts.histograms(quality),
+        stops=[_stop(summary, size) for size in sizes],
         start=sizes.index(start) if sizes else 0,
         importances=_importances(page),
     )
+
+
+def _without_flags(text: str) -> str:
+    """The report's reader does not run the command, so asides and further sentences that name a flag are left out."""
+    first, *others = re.split(r"(?<=\.) +", re.sub(rf" \([^()]*{_FLAG}[^()]*\)", "", text))
+    return " ".join([re.sub(_FLAG, r"\1", first), *(other for other in others if not re.search(_FLAG, other))])
 
 
 def _slider_sizes(rows: int, start: int) -> list[int]:
@@ -71,24 +75,26 @@ def _slider_sizes(rows: int, start: int) -> list[int]:
     return sorted({size for size in sizes if size < rows} | {start, rows})
 
 
-def _stop(page: Page, size: int) -> dict[str, Any]:
+def _stop(summary: Summary, size: int) -> dict[str, Any]:
     """What the slider shows at one size. The page's script only swaps these texts in."""
-    cut = cut_at_top(page.quality, size, page.listed, page.summary.positive_share)
+    assert summary.quality is not None
+    cut = cut_at_top(summary.quality, size, summary.listed, summary.positive_share)
     assert cut.recall is not None
-    top, percent = size / page.listed, wording.percent
+    top, percent = size / summary.listed, wording.percent
+    lift = wording.lift(cut.recall, top)
     texts = {
         "size": f"{size:,}",
         "top": percent(top),
         "recall": percent(cut.recall.value),
         "recall-range": f"{percent(cut.recall.low)} to {percent(cut.recall.high)}",
-        "lift": f"{cut.recall.value / top:.1f}×",
+        "lift": f"{lift.value:.1f}×",
+        "lift-range": f"{lift.low:.1f} to {lift.high:.1f}",
     }
     for index, figure in enumerate(cut.precision.values()):
-        fits = figure.low < 1  # Else even the lowest recall would put more positives here than there are rows.
-        texts[f"precision-{index}"] = percent(figure.value) if fits else "–"
-        texts[f"precision-range-{index}"] = (
-            f"{percent(figure.low)} to {percent(figure.high)}" if fits else "share too high"
-        )
+        # At a low end of 1, even the lowest recall would put more positives here than there are rows.
+        excuse = "share too high" if figure.low >= 1 else "" if wording.says_something(figure) else "too uncertain"
+        texts[f"precision-{index}"] = "–" if excuse else percent(figure.value)
+        texts[f"precision-range-{index}"] = excuse or f"{percent(figure.low)} to {percent(figure.high)}"
     x, y = round(charts.WIDTH * top, 1), round(charts.HEIGHT * (1 - cut.recall.value), 1)
     return {"texts": texts, "shares": list(cut.precision), "marker": f"translate({x} {y})"}
 

@@ -1,6 +1,6 @@
 """What AutoRanker chose and why: the records behind `selection_`, and their sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -58,10 +58,15 @@ class Selection:
     top_is_known: bool = False
 
     def sentences(self) -> list[str]:
-        """For a summary."""
-        notes = [self._blend(), self._evidence(), sampling_note(self.sampled, self.counts)]
-        if self.skipped:
-            notes.append(f"The time budget left no room for: {', '.join(self.skipped)}.")
+        return [
+            *blend_sentences(self.members),
+            *filter(None, [sampling_note(self.sampled, self.counts)]),
+            *self.notes(),
+        ]
+
+    def notes(self) -> list[str]:
+        """What every reader of the figures should know."""
+        notes = [f"The time budget left no room for: {', '.join(self.skipped)}."] if self.skipped else []
         if self.review and self.review.declared:
             notes.append(self.review.sentence())
         if self.top_is_known:
@@ -70,7 +75,7 @@ class Selection:
                 "are known already, or some were found by reviewing a list. In that case the figures are too good: "
                 "declare which labels came from the review."
             )
-        return [note for note in notes if note]
+        return notes
 
     def warnings(self) -> list[str]:
         """What `fit` also warns of."""
@@ -79,26 +84,32 @@ class Selection:
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def _blend(self) -> str:
-        used = [member for member in self.members if member.weight > 0]
-        named = [f"{member.family} {member.weight:.0%}" for member in used[:_NAMED_MEMBERS]]
-        if rest := used[_NAMED_MEMBERS:]:
-            named.append(f"{len(rest)} more {sum(member.weight for member in rest):.0%}")
-        return f"The model blends {len(used)} of the {len(self.members)} families tried: {', '.join(named)}."
 
-    def _evidence(self) -> str:
-        if not self.n_folds:
-            return (
-                "The weights are defaults and the quality is unknown: judging needs at least 2 distinct rows in each "
-                "of two groups. Label more rows."
-            )
-        aucs = {member.family: member.auc for member in self.members if member.auc is not None}
-        best, worst = max(aucs, key=aucs.__getitem__), min(aucs, key=aucs.__getitem__)
-        others = f", against {aucs[worst]:.3f} for {worst}" if worst != best else ""
+def blend_sentences(members: Sequence[Member]) -> list[str]:
+    return [_weights(members), _evidence(members)] if members else []
+
+
+def _weights(members: Sequence[Member]) -> str:
+    used = [member for member in members if member.weight > 0]
+    named = [f"{member.family} {member.weight:.0%}" for member in used[:_NAMED_MEMBERS]]
+    if rest := used[_NAMED_MEMBERS:]:
+        named.append(f"{len(rest)} more {sum(member.weight for member in rest):.0%}")
+    return f"The model blends {len(used)} of the {len(members)} families tried: {', '.join(named)}."
+
+
+def _evidence(members: Sequence[Member]) -> str:
+    if members[0].auc is None:
         return (
-            f"Weights follow held-out AUC in {self.n_folds} folds ({aucs[best]:.3f} for {best}{others}), and stay "
-            "spread where the labels are too few to tell families apart."
+            "The weights are defaults and the quality is unknown: judging needs at least 2 distinct rows in each "
+            "of two groups. Label more rows."
         )
+    aucs = {member.family: member.auc for member in members if member.auc is not None}
+    best, worst = max(aucs, key=aucs.__getitem__), min(aucs, key=aucs.__getitem__)
+    others = f", against {aucs[worst]:.3f} for {worst}" if worst != best else ""
+    return (
+        f"Weights follow held-out AUC ({aucs[best]:.3f} for {best}{others}), and stay "
+        "spread where the labels are too few to tell families apart."
+    )
 
 
 def sampling_note(sampled: Iterable[float], counts: Iterable[float]) -> str:

@@ -13,11 +13,6 @@ PAIR_WORDS = {
     "pn": "known positives against known negatives",
     "un": "unlabeled rows against known negatives",
 }
-_CONTESTS = {
-    "pu": "a known positive above an unlabeled row",
-    "pn": "a known positive above a known negative",
-    "un": "an unlabeled row above a known negative",
-}
 
 
 def percent(share: float) -> str:
@@ -35,66 +30,64 @@ def auc_range(figure: Estimate) -> str:
     return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"
 
 
-def verdict(quality: Quality) -> str:
-    """One sentence on whether the ranking works."""
-    if quality.learned:
-        name, auc, _ = next(figures for figures in quality.comparisons() if figures[1].low > 0.5)
-        return f"The ranking puts {_CONTESTS[name]} {percent(auc.value)} of the time, where chance would manage 50%."
-    if quality.auc.high < 0.5:
-        return "Nothing was learned: on rows that it had not seen, the ranking did worse than chance."
-    return "Nothing was learned: the ranking cannot be told apart from a random order."
-
-
 def assumption(quality: Quality) -> str:
     if not quality.counts[P]:
         return "The figures assume that the known negatives are a random sample of all negatives."
     known = (
         "positives and negatives are random samples of their kinds"
         if quality.counts[N]
-        else ("positives are a random sample of all positives")
+        else "positives are a random sample of all positives"
     )
-    return (
-        f"The figures are for rows like the known ones: they assume that the known {known}. "
-        "Positives of another kind may rank low, and only an audit would show it."
-    )
+    return f"The figures assume that the known {known}. Positives of another kind may rank low."
 
 
-def sentences(quality: Quality, positive_share: float | None = None) -> list[str]:
-    """The whole account, for the terminal."""
-    lines = [verdict(quality)]
-    for name, auc, baseline in quality.comparisons():
-        rival = f" Logistic regression: {auc_range(baseline)}." if baseline else ""
-        lines.append(
-            f"{'Out-of-fold AUC' if quality.out_of_fold else 'AUC'}, {PAIR_WORDS[name]}: {auc.value:.3f} "
-            f"(95% interval {auc.low:.3f} to {auc.high:.3f}).{rival}"
-        )
-    return [*lines, *share_sentences(quality, positive_share), assumption(quality)]
+def auc_sentences(quality: Quality) -> list[str]:
+    return [
+        f"{'Out-of-fold AUC' if quality.out_of_fold else 'AUC'}, {PAIR_WORDS[name]}: {auc.value:.3f} "
+        f"(95% interval {auc.low:.3f} to {auc.high:.3f})."
+        for name, auc, _ in quality.comparisons()
+    ]
+
+
+def baseline_sentences(quality: Quality) -> list[str]:
+    rivals = [(PAIR_WORDS[name], baseline) for name, _, baseline in quality.comparisons() if baseline]
+    return [f"Logistic regression, {pair}: {auc_range(baseline)}." for pair, baseline in rivals]
+
+
+def says_something(share: Estimate) -> bool:
+    return share.high - share.low < 0.9
+
+
+def lift(recall: Estimate, top: float) -> Estimate:
+    """How many times more positives the top share of a list holds than as many random rows."""
+    return recall.mapped(lambda found: found / top)
 
 
 def share_sentences(quality: Quality, positive_share: float | None = None) -> list[str]:
     """What is known of the positive share, and what follows from it."""
-    if quality.share_bound is None or not quality.learned:
+    if quality.share_bound is None:
         return []
-    lines = [
-        f"At most {percent(quality.share_bound)} of the unlabeled rows are positive (95% confidence); "
-        "the true share may be far lower."
-        if quality.share_bound < 1
-        else "The labels set no limit on the share of unlabeled rows that are positive."
-    ]
+    bound = f"At most {percent(quality.share_bound)} of the unlabeled rows are positive (95% confidence)"
+    lines = [f"{bound}; the true share may be far lower."] if quality.share_bound < 0.9 else []
     cases = [
         f"at {percent(share)} it is {auc_range(quality.true_auc(share))}" for share in quality.shares(positive_share)
     ]
-    lines.append(f"The true AUC, against negatives only, depends on that share: {'; '.join(cases)}.")
-    if positive_share is not None and positive_share > quality.share_bound:
-        lines.append(
-            f"The given share of {percent(positive_share)} is above that bound, so the figures that use it are too "
-            "high. Either it is wrong, or the known positives are easier to find than the others."
-        )
+    lines.append(f"The true AUC, against negatives only, depends on the share of positives: {'; '.join(cases)}.")
     return lines
 
 
-def cut_sentences(quality: Quality, cut: Cut) -> list[str]:
-    """What to expect above a cut."""
+def share_caution(quality: Quality, positive_share: float | None) -> list[str]:
+    if positive_share is None or quality.share_bound is None or positive_share <= quality.share_bound:
+        return []
+    return [
+        f"The given share of {percent(positive_share)} is above the bound of {percent(quality.share_bound)} that the "
+        "labels allow, so the figures that use it are too high. Either it is wrong, or the known positives are easier "
+        "to find than the others."
+    ]
+
+
+def target_sentences(quality: Quality, cut: Cut) -> list[str]:
+    """What came of asking for a recall or a false discovery rate."""
     lines = []
     if cut.fdr is not None:
         lines.append(
@@ -104,24 +97,40 @@ def cut_sentences(quality: Quality, cut: Cut) -> list[str]:
             else f"No row can be listed at a false discovery rate of {percent(cut.fdr)}. Allow a higher rate, or "
             "label more negatives at random."
         )
-    if cut.target_recall is not None and cut.size_range is not None:
-        lines.append(
-            f"Finding {percent(cut.target_recall)} of the positives takes about {cut.size:,} rows "
-            f"(95% interval {cut.size_range[0]:,} to {cut.size_range[1]:,})."
+    if cut.target_recall is None or cut.size_range is None:
+        return lines
+    recall, known = cut.target_recall, quality.curve.sizes[P]
+    if recall * (known + 1) > known + 1e-9:
+        needed = (
+            "No number could" if recall == 1 else f"That takes at least {math.ceil(recall / (1 - recall) - 1e-9):,}"
         )
-    if cut.recall is not None:
-        lines.append(
-            f"The top {cut.size:,} of {cut.rows:,} rows hold {percent_range(cut.recall)} of the positives that are "
-            "like the known ones."
-        )
-        cases = "; ".join(
-            f"at {percent(share)} it is {percent_range(figure)}"
-            if figure.low < 1
-            else f"{percent(share)} is too high a share to fit that recall"
-            for share, figure in cut.precision.items()
-        )
-        lines.append(f"Their precision depends on the list's share of positives: {cases}.")
-    return lines
+        cause = f"{known:,.0f} known positives cannot support a recall of {percent(recall)}"
+        return [f"{cause}, so every row is listed. {needed}."]
+    return [
+        f"Finding {percent(recall)} of the positives takes about {cut.size:,} rows "
+        f"(95% interval {cut.size_range[0]:,} to {cut.size_range[1]:,})."
+    ]
+
+
+def recall_sentences(cut: Cut) -> list[str]:
+    if cut.recall is None or cut.size == cut.rows or not says_something(cut.recall):
+        return []
+    times = lift(cut.recall, cut.size / cut.rows)
+    return [
+        f"The top {cut.size:,} of {cut.rows:,} should hold {percent_range(cut.recall)} of the positives: "
+        f"{times.value:.1f} times ({times.low:.1f} to {times.high:.1f}) as many as picking at random."
+    ]
+
+
+def precision_sentences(cut: Cut) -> list[str]:
+    # At a precision whose lowest value is 1, the top could not hold that many positives.
+    cases = {share: figure for share, figure in cut.precision.items() if figure.low < 1 and says_something(figure)}
+    if not cases or cut.size == cut.rows:
+        return []
+    listed = "; ".join(
+        f"{percent_range(figure)} if the whole list is {percent(share)} positive" for share, figure in cases.items()
+    )
+    return [f"The share of positives among them is {listed}."]
 
 
 def audit_sentences(audit: Audit) -> list[str]:
@@ -136,8 +145,8 @@ def audit_sentences(audit: Audit) -> list[str]:
     else:
         lines += [
             f"Recall: the top {audit.shortlist:,} rows hold {percent_range(audit.recall)} of the list's positives."
-            if audit.recall
-            else "Recall is unknown, because no checked row is positive.",
+            if audit.recall and says_something(audit.recall)
+            else f"Recall is unknown, because {'too few' if audit.recall else 'none'} of the checks are positive.",
             f"Positive share: {percent_range(audit.positive_share)} of all {audit.rows:,} rows are positive.",
         ]
     if audit.missed:

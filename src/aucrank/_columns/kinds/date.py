@@ -51,6 +51,7 @@ class Date(Quantity):
 
     kind = "date"
     precedence = 30
+    is_time = True
     near_miss = _LOOKS_LIKE_A_DATE, "2024-12-31 23:59"
     style_option = "date_order"
     unreadable_advice = " If their day and month are in another order, pass --date-order."

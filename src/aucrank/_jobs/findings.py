@@ -1,0 +1,122 @@
+"""What a fit shows about its labels, for the summary: entities, copies, periods, leaks, and what a review found."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from aucrank._columns import find_leaks
+from aucrank._core.labels import N, P, U
+from aucrank._core.types import Floats, Hashes
+from aucrank._evaluation.verdict import ReviewRecord, Verdict, review_of, verdict_on
+from aucrank._jobs.model import TableModel
+from aucrank._jobs.sampled_rows import SampledRows
+from aucrank._jobs.training_rows import RowMaker
+from aucrank._matching.labeling import label_text
+from aucrank._reporting import label_wording
+from aucrank._reporting.summary import Summary
+
+if TYPE_CHECKING:
+    from aucrank._jobs.learning import Learned
+
+
+@dataclass(frozen=True)
+class Findings:
+    model: TableModel
+    maker: RowMaker
+    # The sample with every reviewed row and its label, and the uniform sample in which those are unlabeled.
+    cells: SampledRows
+    sample: SampledRows
+    # The rows of P, N and U that the method learned from.
+    counts: Floats
+    learned: "Learned"
+
+    def added_to(self, summary: Summary) -> Summary:
+        timeline, selection, doubts = self.maker.timeline, self.learned.selection, self._doubts()
+        review = self._review(summary)
+        summary = replace(
+            summary,
+            members=selection.members if selection else (),
+            details=tuple(self.learned.details),
+            notes=self._notes(summary),
+            entities=self._entities(summary),
+            review=review,
+            verdict=verdict_on(self.model.quality, review, has_doubts=bool(doubts)),
+            doubts=doubts,
+            guesses=summary.guesses + (timeline.guesses if timeline else ()),
+        )
+        # Python callers and --strict see only the warnings, so a verdict that says to stop is one too.
+        is_said = summary.verdict is Verdict.USEFUL or (summary.verdict is Verdict.DOUBTFUL and doubts)
+        stop = [] if is_said else [summary.headline]
+        found = (*summary.warnings, *(timeline.warnings if timeline else ()), *doubts, *stop)
+        return replace(summary, warnings=tuple(dict.fromkeys(found)))
+
+    @cached_property
+    def _keys(self) -> Hashes:
+        """The entity of each of the cells' rows."""
+        entities, positions = self.maker.entities, self.cells.positions
+        return positions.astype(np.uint64) if entities is None else entities.keys(self.cells.frame, positions)
+
+    def _entities(self, summary: Summary) -> tuple[str, int, int] | None:
+        groups = self.cells.groups
+        if self.maker.entities is None or np.count_nonzero(groups != U) < summary.positives + summary.negatives:
+            return None
+        positives, negatives = (len(np.unique(self._keys[groups == group])) for group in (P, N))
+        return self.maker.entities.columns[0], positives, negatives
+
+    def _doubts(self) -> tuple[str, ...]:
+        sample, timeline, entities, quality = self.sample, self.maker.timeline, self.maker.entities, self.model.quality
+        if timeline is not None:  # Columns that only tell the period apart are no leak.
+            sample = sample.take(
+                np.flatnonzero(timeline.periods.weights_of(timeline.times(sample.block), sample.groups))
+            )
+        keys = self._keys[self.cells.positions.searchsorted(sample.positions)]
+        doubts = find_leaks(self.model.schema, sample.block, sample.groups, keys, has_time=timeline is not None)
+        doubts += self.learned.selection.warnings() if self.learned.selection else []
+        if entities is not None and entities.splits_ids:
+            doubts.append(label_wording.ids_span_groups(*entities.columns))
+        if quality and quality.fades_with_time:
+            doubts.append(label_wording.FADES_WITH_TIME)
+        return tuple(doubts)
+
+    def _notes(self, summary: Summary) -> tuple[str, ...]:
+        notes, timeline, n_reviewed = self._copies(), self.maker.timeline, int(self.cells.reviewed.sum())
+        notes += self.learned.selection.notes() if self.learned.selection else []
+        if n_reviewed and self.maker.hides_review:
+            notes.append(label_wording.review_not_learned(n_reviewed))
+        if timeline is not None:
+            outside = 1 - min(self.counts[U] / summary.unlabeled, 1) if summary.unlabeled else 0
+            notes += label_wording.period_sentences(timeline.span, outside, self.model.quality)
+        return tuple(notes)
+
+    def _copies(self) -> list[str]:
+        """Names the labeled rows of different entities that had to share a fold."""
+        held_out, cells, id_column = self.learned.out_of_fold, self.cells, self.model.id_column
+        if held_out is None:
+            return []
+        names = "row " + pl.Series(cells.positions + 1).cast(pl.String)
+        names = (
+            names
+            if id_column is None
+            else label_text(cells.frame[id_column]).zip_with(cells.frame[id_column].is_not_null(), names)
+        )
+        labeled = pl.DataFrame({"position": held_out.rows, "fold key": held_out.clusters}).filter(held_out.groups != U)
+        rows = pl.DataFrame({"position": cells.positions, "entity": self._keys, "name": names})
+        rows = rows.join(labeled, "position", maintain_order="left").unique("entity", keep="first", maintain_order=True)
+        sets = rows.group_by("fold key", maintain_order=True).agg("name")["name"].to_list()
+        return label_wording.copies([names for names in sets if len(names) > 1])
+
+    def _review(self, summary: Summary) -> ReviewRecord | None:
+        if not len(rows := np.flatnonzero(self.cells.reviewed)):
+            return None
+        reviewed, held_out, scores = self.cells.take(rows), self.learned.out_of_fold, np.full(len(rows), np.nan)
+        if self.maker.hides_review:
+            scores = self.model.score_features(self.model.schema.transform(reviewed.block))
+        elif held_out is not None and held_out.rows is not None:
+            _, own, judged = np.intersect1d(reviewed.positions, held_out.rows, return_indices=True)
+            scores[own] = held_out.scores[judged]
+        known = summary.positives - np.count_nonzero(reviewed.groups == P)
+        floor = known / (summary.positives + summary.negatives + summary.unlabeled)
+        return review_of(reviewed.groups, self._keys[rows], scores, summary.positive_share or floor)
