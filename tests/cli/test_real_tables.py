@@ -67,9 +67,11 @@ def test_resaving_telco_leaves_the_ranking_unchanged(telco, monkeypatch):
         Path(name).write_bytes(content)
         assert run(f"rank {name} {TELCO}").out == expected, name
 
-    table.write_csv("bare.csv", include_header=False)
-    headless = run("rank bare.csv --id 1 --ignore 21 --positives known.txt --method samult").out
-    assert headless == expected.replace("customerID", "1")
+    # Features are in the order of their names, which shows in the last digit. So the numbers must sort as the names do.
+    number = dict(zip(sorted(table.columns), sorted(range(1, 22), key=str), strict=True))
+    table[sorted(number, key=number.get)].write_csv("bare.csv", include_header=False)
+    flags = f"--id {number['customerID']} --ignore {number['Churn']} --positives known.txt --method samult"
+    assert run(f"rank bare.csv {flags}").out == expected.replace("customerID", str(number["customerID"]))
     known.write_excel("known.xlsx")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("clean.csv").read_bytes())))
     assert run(f"rank - {TELCO.replace('known.txt', 'known.xlsx')}").out == expected

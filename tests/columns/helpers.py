@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -26,3 +27,10 @@ def mutated(texts, alphabet, count, seed):
             text = text[:at] + rng.choice([*alphabet, ""]) + text[at + rng.integers(2) :]
         results.append(text)
     return results
+
+
+def as_first_released(schema):
+    """The schema without the ways of reading that came later, as an old model file gives it."""
+    later = ("serials", "respells", "composes")
+    columns = (replace(c, **{name: False for name in later if hasattr(c, name)}) for c in schema.columns)
+    return replace(schema, columns=tuple(columns))

@@ -57,7 +57,7 @@ with warnings.catch_warnings(action="ignore"):
         aucrank.rank(table, id="id", positives=known, types={"mixed": "stars"})
 aucrank.save(fitted, "model.zip")
 model = aucrank.load("model.zip")
-assert [(column.kind, column.width) for column in model.schema.columns] == [("rating", 1), ("rating", 2)]
+assert [(column.kind, column.width) for column in model.schema.columns] == [("rating", 2), ("rating", 1)]
 
 with pytest.warns(aucrank.RankingWarning, match="cannot be read as a rating, such as 'no'"):
     scored = model.score(table, reasons=1)

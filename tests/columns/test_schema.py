@@ -79,8 +79,8 @@ def test_sampled_quantiles_depend_on_neither_blocks_nor_format(monkeypatch):
         found.append(schema.transform(block(frame)))
     np.testing.assert_array_equal(found[0], found[1])
     np.testing.assert_array_equal(found[0], found[2])
-    assert found[0][17, -1] > found[0][16, -1]
-    assert schema.columns[0].missing == typed["x"].is_nan().sum()
+    assert found[0][17, 0] > found[0][16, 0]
+    assert schema.columns[1].missing == typed["x"].is_nan().sum()
     assert transform_checked(schema, block(typed))[1].warnings(schema) == []
 
 
@@ -151,8 +151,8 @@ def test_drift_is_quiet_on_fresh_rows_and_names_what_changed():
 
     assert [w for seed, n in enumerate([1, 3, 10, 30, 300] * 6, 1) for w in warnings(table(n, seed))] == []
     changed = table(20, 1).with_columns(pl.col("price") * 100, plan=pl.lit("Silver"), paid=None, day=pl.lit("soon"))
-    assert [w.split("'")[1] for w in warnings(changed)] == ["price", "plan", "paid", "day"]
-    assert "'soon' (t.csv, line 2)" in warnings(changed)[-1]
+    assert [w.split("'")[1] for w in warnings(changed)] == ["day", "paid", "plan", "price"]
+    assert "'soon' (t.csv, line 2)" in warnings(changed)[0]
 
 
 @pytest.mark.parametrize(
@@ -189,18 +189,18 @@ def test_reasons_name_values_and_words():
     found = reasons(schema, lambda X: X @ weights, block(data), 2)
     assert "tenure = 2 (typical 29)" in found[0]
     assert any(reason.startswith('note has "refund"') for reason in found[0])
-    assert importances(schema, lambda X: X @ np.eye(schema.width)[0], block(data)) == {"tenure": 1, "note": 0}
+    assert importances(schema, lambda X: X @ np.eye(schema.width)[-1], block(data)) == {"tenure": 1, "note": 0}
 
 
 def test_the_commonest_level_can_be_a_reason():
     data = {"plan": ["Month"] * 5 + ["Year"] * 3 + [None] * 2, "old": [1] + [0] * 9, "x": [0.0, 9.0] * 5}
     schema = infer(data).schema
-    weights = [1, 0, 0, -1, 0.01]  # Month, Year, no plan, old and x.
+    weights = [-1, 1, 0, 0, 0.01]  # Old, Month, Year, no plan and x.
     found = reasons(schema, lambda X: X @ weights, block(data), 1)
     assert found[:2] == [("plan = Month (as in 50% of rows)",)] * 2
     assert found[6] == ("old = 0 (as in 90% of rows)",)
     # For a linear model an effect is the distance from the mean: 0.5 in ten rows against 0.9 and nine times 0.1.
-    shares = importances(schema, lambda X: X @ [1, 0, 0, -1, 0], block(data))
+    shares = importances(schema, lambda X: X @ [-1, 1, 0, 0, 0], block(data))
     assert shares["plan"] == pytest.approx(5 / 6.8)
 
 
@@ -263,7 +263,7 @@ def test_columns_that_are_parsed_together_are_read_as_each_is_alone():
     frame = pl.DataFrame(
         {name: [cells[i] for i in rng.integers(len(cells), size=n)] for name, cells in spellings.items()}
     )
-    alone = [infer(frame[[name]]).schema.transform(block(frame)) for name in spellings]
+    alone = [infer(frame[[name]]).schema.transform(block(frame)) for name in sorted(spellings)]
     np.testing.assert_array_equal(infer(frame).schema.transform(block(frame)), np.hstack(alone))
 
 

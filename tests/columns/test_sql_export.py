@@ -2,7 +2,9 @@ import os
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
+from unicodedata import normalize
 
 import duckdb
 import numpy as np
@@ -12,7 +14,7 @@ import pytest
 from aucrank._columns.sql.terms import Ramp
 from aucrank._columns.sql_export import export_sql
 from aucrank._core.errors import InputError
-from tests.columns.helpers import block, infer, mutated
+from tests.columns.helpers import as_first_released, block, infer, mutated
 
 TYPES = {
     pl.String: "TEXT",
@@ -56,7 +58,7 @@ def run_postgres(frame, query):
         command, input=script, capture_output=True, encoding="utf-8", env=os.environ | {"PGCLIENTENCODING": "UTF8"}
     )
     assert done.returncode == 0, done.stderr
-    return [tuple(map(float, line.split("|"))) for line in done.stdout.splitlines()]
+    return [tuple(float(cell) if cell else None for cell in line.split("|")) for line in done.stdout.splitlines()]
 
 
 RUN = {"sqlite": run_sqlite, "duckdb": run_duckdb, "postgres": run_postgres}
@@ -146,3 +148,62 @@ def test_free_text_is_refused_with_the_remedy():
     schema = infer({"note": [f"call me at {i}" for i in range(20)]}).schema
     with pytest.raises(InputError, match="--ignore note"):
         export_sql(schema, 0, np.ones(schema.width), dialect="duckdb", table="t")
+
+
+def score_of(schema, dialect, cell):
+    """The query's score for a cell that is given in SQL, with a weight of 1, 2, 3... on the features."""
+    query = export_sql(schema, 0, 1.0 + np.arange(schema.width), dialect=dialect, table="t")
+    query = query.replace("WITH ", f"WITH t AS (SELECT {cell} AS x), ", 1).replace('"score"\nFROM', '"score", 1\nFROM')
+    ((score, _),) = RUN[dialect](pl.DataFrame({"unused": [1]}), query)
+    return score
+
+
+@every_dialect
+def test_a_level_is_found_in_the_spelling_of_the_database(dialect):
+    levels = ["7.5", "10", "0.50", "00501", "=x", "-2.0", "0", "1.1", "1.10", "Huế", "서울", "ÉCOLE"]
+    schema = infer({"x": levels}, types={"x": "category"}).schema
+    cells = [*levels, "7.50", "10.00", "'=x", "0.00", "1.100", *(normalize("NFD", level) for level in levels)]
+    check(schema, pl.DataFrame({"x": [*cells, *mutated(cells, "00.'- 5", 400, 5)]}), dialect)
+    old, wanted = as_first_released(schema), 1 + schema.columns[0].levels.index("7.5")
+    assert score_of(schema, dialect, "CAST(7.5 AS NUMERIC(6, 2))") == wanted
+    assert score_of(old, dialect, "CAST(7.5 AS NUMERIC(6, 2))") in (wanted, None)
+    assert score_of(old, dialect, "'''=x'") is None
+
+
+@every_dialect
+def test_numbers_in_a_column_of_dates(dialect):
+    schema = infer({"x": ["1900-01-01 10:00", "2100-01-01", None]}).schema
+    forms = ["44773", "44773.4375", "44773,5", "20240229", "73051", "9999"]
+    for reader in (schema, as_first_released(schema)):
+        check(reader, pl.DataFrame({"x": [*forms, *mutated(forms, "0123456789.,", 300, 6)]}), dialect)
+        assert score_of(reader, dialect, "1700000000") is None
+    check(schema, pl.DataFrame({"x": [44773.25, 20240229, None]}), dialect)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_a_type_that_cannot_be_read_gives_no_score(dialect):
+    for cells in ([1.5, 2.5], ["a", "b", "a"], [True, False]):
+        for cell in ("INTERVAL '2 days'", "ARRAY[1, 2]"):
+            assert score_of(infer({"x": cells}).schema, dialect, cell) is None
+    assert score_of(infer({"x": ["2020-01-01", "2021-01-01"]}).schema, dialect, "CAST('infinity' AS DATE)") is None
+
+
+def test_money_is_a_number():
+    schema = infer({"x": [1000.5, 2000.5]}).schema
+    assert score_of(schema, "postgres", "CAST(1234.5 AS MONEY)") == pytest.approx(-0.532)
+
+
+def test_lists_are_refused_but_labels_in_brackets_are_not():
+    with pytest.raises(InputError, match="holds lists"):
+        score_of(infer({"x": ['["a", "b"]', "[]"] * 3}).schema, "sqlite", "1")
+    assert score_of(infer({"x": ["[0-9]", "[10-19]"] * 3}).schema, "sqlite", "'[10-19]'") == 2
+
+
+def test_a_model_that_is_too_wide_is_refused_with_the_limit():
+    schema = infer({"x": ["2020-01-01", "2021-01-01"]}).schema
+    fits, wide = (
+        replace(schema, columns=tuple(replace(schema.columns[0], name=str(i)) for i in range(n))) for n in (84, 85)
+    )
+    export_sql(fits, 0, np.ones(fits.width), dialect="postgres", table="t", keep=["id"])
+    with pytest.raises(InputError, match="84 of dates"):
+        export_sql(wide, 0, np.ones(wide.width), dialect="postgres", table="t", keep=["id"])

@@ -84,9 +84,16 @@ def distinct_keys(series: pl.Series) -> DistinctKeys:
     return DistinctKeys(pl.concat([text.filter(plain), keys.set(keys.is_in(MISSING), None)]), positions, n_plain)
 
 
-def keys_of(series: pl.Series) -> pl.Series:
+def keys_of(series: pl.Series, *, compose: bool = False) -> pl.Series:
     distinct = distinct_keys(series)
-    return distinct.keys.gather(distinct.positions)
+    return (composed(distinct.keys) if compose else distinct.keys).gather(distinct.positions)
+
+
+def composed(keys: pl.Series) -> pl.Series:
+    """Keys in Unicode's normal form C, in which a letter and its accent are one character."""
+    # Looking is many times faster than normalizing, and nothing below the combining accents changes.
+    rows = keys.str.contains(r"[^\x00-\u02ff]").arg_true()
+    return keys.clone().scatter(rows, keys.gather(rows).str.normalize("NFC")) if len(rows) else keys
 
 
 def end_to_end(columns: Sequence[tuple[T, pl.Series]]) -> Iterator[tuple[list[T], pl.Series]]:

@@ -19,6 +19,8 @@ ORDERS = ("dmy", "mdy", "ymd")
 # Two-digit years below this are of the 2000s, as in POSIX.
 PIVOT = 69
 DAY = 86400
+# Days from 1 January of the year 1, a Monday, to 1970.
+EPOCH = 719162
 
 _TOKEN = "[0-9]{1,4}|[a-z]+"
 _DATE = f"^(?<a>{_TOKEN})[{SEPARATORS}]+(?<b>{_TOKEN})(?:[{SEPARATORS}]+(?<c>[0-9]{{1,4}}))?$"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from aucrank._columns.codes import padded_code
 from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn, is_named_like_identifier
@@ -31,7 +32,8 @@ def infer_schema(table: Survey, options: ColumnOptions) -> Inference:
     fitted = {column.name: _fit(kind, column) for kind, column in surveyed}
     if not table.sparse and all(isinstance(result, str) for result in fitted.values()):
         fitted = {column.name: kind.fit_last_resort(column) or fitted[column.name] for kind, column in surveyed}
-    columns = tuple(result for result in fitted.values() if not isinstance(result, str))
+    # By name, since the features' order acts as a seed, and the table's order should not.
+    columns = tuple(result for _, result in sorted(fitted.items()) if not isinstance(result, str))
     left_out = {name: why for name, why in fitted.items() if isinstance(why, str)}
     guesses = _grouped([(column.name, guess) for _, column in surveyed for guess in column.guesses])
     notes = _grouped([(name, f"is left out: {why}") for name, why in left_out.items()])
@@ -65,6 +67,10 @@ def _fit(kind: type[Column], column: SurveyedColumn) -> Column | str:
         return "it is empty"
     if not column.forced and not kind.ordered:
         _warn_of_near_misses(kind, column)
+    if not column.forced and (code := padded_code(column.survey)):
+        column.guesses.append(
+            f"has leading zeros, as in {code!r}, so it is read as codes ({column.type_flag('number')} changes that)"
+        )
     if not column.forced and kind.is_identifier(column):
         return f"it looks like an identifier (to use it, pass {column.type_flag(kind.kind)})"
     return kind.fit(column)

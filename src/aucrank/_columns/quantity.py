@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -46,10 +46,10 @@ class Quantity(Column):
     # For drift: how many values lay below each cut. The outer cuts are `low` and just above `high`.
     cuts: Floats
     below: Ints
+    # Only for dates: whether plain numbers such as Excel's serials are read. Models of the first release read none.
+    serials: bool = False
 
     ordered = True
-    # What to try when new cells cannot be read.
-    unreadable_advice: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -130,7 +130,7 @@ class Quantity(Column):
 
     @property
     def reading_rules(self) -> Hashable:
-        return self.kind, self.style, self.settled
+        return self.kind, self.style, self.settled, self.serials
 
     def restyled(self, style: str) -> Self:
         return replace(self, style=style, settled=True)
@@ -164,8 +164,12 @@ class Quantity(Column):
         if count := new.counts["unreadable"]:
             yield (
                 f"has {count:,} value{'s' * (count > 1)} that cannot be read as a {self.kind}, such as "
-                f"{new.examples['unreadable']}. They count as missing.{self.unreadable_advice}"
+                f"{new.examples['unreadable']}. They count as missing.{self.unreadable_advice(new)}"
             )
+
+    def unreadable_advice(self, new: ColumnDrift) -> str:
+        """Sentences on what to try, each after a space."""
+        return ""
 
     def changes(self, new: ColumnDrift, fitted: int) -> Iterable[str]:
         shifts = []

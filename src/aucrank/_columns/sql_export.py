@@ -32,5 +32,10 @@ def export_sql(
         raise ValueError(f"Expected {schema.width} coefficients, not {np.shape(coefficients)}.")
     q, terms = Query(DIALECTS[dialect]), FeatureTerms(coefficients, ramps)
     outputs = {name: q.let(q.column(name)) for name in keep}
-    score = q.total([literal(intercept), *(q.let(column.sql_term(q, terms)) for column in schema.columns)])
+    cells = map(q.column, schema.names)
+    # Only the database knows its types. A cell of a type that cannot be read makes the score NULL.
+    checks = [f"CASE WHEN {cell} IS NULL OR NOT ({q.dialect.is_foreign.format(cell)}) THEN 0 END" for cell in cells]
+    score = q.total(
+        [literal(intercept), q.let(q.total(checks)), *(q.let(column.sql_term(q, terms)) for column in schema.columns)]
+    )
     return q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from aucrank._columns.cells import DistinctKeys, distinct_keys, end_to_end
+from aucrank._columns.cells import DistinctKeys, composed, distinct_keys, end_to_end
 from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.evidence import EXAMPLES, ColumnSurvey, Evidence, ParsedKeys, merge_by_name
@@ -74,12 +74,13 @@ def _candidates(forced: str | None) -> list[type[Column]]:
 
 def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: Ints | None) -> Iterator[ColumnSurvey]:
     """The survey of each of the columns that lie end to end in `cells`."""
-    parsed, filled, hashes = _parse(cells, forced), cells.keys.is_not_null().to_numpy(), cells.keys.hash().to_numpy()
+    keys = pl.concat([cells.keys[: cells.n_plain], composed(cells.keys[cells.n_plain :])], rechunk=True)
+    parsed, filled, hashes = _parse(cells, forced), keys.is_not_null().to_numpy(), keys.hash().to_numpy()
     for positions in np.split(cells.positions, columns):
         counts = np.bincount(positions, minlength=len(filled))
         present = (counts > 0) & filled
         own = slice(None) if present.all() else np.flatnonzero(present)
-        tally, evidence = Tally(cells.keys.filter(present), hashes[own], counts[own]), {}
+        tally, evidence = Tally(keys.filter(present), hashes[own], counts[own]), {}
         for name, by_kind in parsed.items():
             traits = {trait: holds[own] for trait, holds in by_kind.traits.items()}
             evidence[name] = found = _evidence(traits, tally)

@@ -81,6 +81,6 @@ class Boolean(Quantity):
     def sql_value(self, q: Query) -> str:
         cell = q.column(self.name)
         # A DECIMAL column writes 1 as 1.00.
-        number = f"CAST(CAST(CAST({cell} AS TEXT) AS {q.dialect.double}) AS TEXT)"
+        number = f"CAST({q.dialect.as_double.format(cell)} AS TEXT)"
         key = sql_key(q, f"CASE WHEN {q.dialect.is_number.format(cell)} THEN {number} ELSE CAST({cell} AS TEXT) END")
         return q.let(q.lookup(key, _WORDS))

@@ -1,20 +1,23 @@
 """Categories: any column that no other kind accepts."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from aucrank._columns.cells import Cells
+from aucrank._columns.cells import Cells, keys_of
+from aucrank._columns.codes import bare
 from aucrank._columns.column import INDICATOR, Column, as_in_rows, one_hot, shared_with_a_positive
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn
 from aucrank._columns.ngrams import whole_buckets
-from aucrank._columns.sql.keys import sql_key
+from aucrank._columns.sql.keys import sql_bare, sql_key
 from aucrank._columns.sql.query import Query, literal
 from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.traits import Facet
 from aucrank._core.errors import InputError
 from aucrank._core.records import record
 from aucrank._core.types import Bools, Floats, Ints, Matrix
@@ -22,6 +25,8 @@ from aucrank._core.types import Bools, Floats, Ints, Matrix
 HASH_BITS = 16
 # With more levels than this, those that occur once get no feature.
 FEW_LEVELS = 50
+# JSON, which each database spells in its own way. [0-9] and [new] are plain labels.
+_NESTED = r'\[\]|\[(".*|-?[0-9.]+(,.*)?|[\[{].*|null.*)\]|\{(".*)?\}'
 
 
 @record("column.category")
@@ -36,6 +41,8 @@ class Category(Column):
     # The rows whose value occurred once, and the rows of each level.
     rare: int
     counts: tuple[int, ...] = ()
+    # Whether accents are composed, and 501 is the level 00501. Models of the first release read cells as written.
+    respells: bool = False
 
     kind = "category"
     precedence = 100
@@ -56,20 +63,38 @@ class Category(Column):
         levels, counts = tally.commonest()
         if not tally.complete:
             column.guesses.append("has too many or too long categories to list, so they are hashed")
-            return cls(column.name, levels[:1], HASH_BITS, column.missing, 0, (column.survey.filled,) * len(levels[:1]))
+            counts = (column.survey.filled,) * len(levels[:1])
+            return cls(column.name, levels[:1], HASH_BITS, column.missing, 0, counts, respells=True)
         rare = counts.count(1)
         kept = len(levels) - rare if len(levels) > FEW_LEVELS and not column.forced else len(levels)
-        return cls(column.name, levels[:kept], 0, column.missing, rare, counts[:kept])
+        return cls(column.name, levels[:kept], 0, column.missing, rare, counts[:kept], respells=True)
 
     @property
     def width(self) -> int:
         return (1 << self.hash_bits if self.hash_bits else len(self.levels)) + (self.missing > 0)
 
+    @property
+    def reading_rules(self) -> Hashable:
+        return self.kind, self.respells
+
+    def read(self, series: pl.Series) -> Cells:
+        return Cells(keys_of(series, compose=self.respells))
+
+    @cached_property
+    def _aliases(self) -> dict[str, int]:
+        """The feature of each bare spelling that only one level has."""
+        spellings = bare(pl.Series(self.levels, dtype=pl.String))
+        return dict(zip(spellings.filter(own := spellings.is_unique()), own.arg_true(), strict=True))
+
     def _codes(self, keys: pl.Series) -> Ints:
         """Each key's feature, or -1 where it is missing or unseen."""
         if self.hash_bits:
-            return whole_buckets(keys, self.hash_bits)
-        return keys.cast(pl.Enum(self.levels), strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+            return whole_buckets(bare(keys) if self.respells else keys, self.hash_bits)
+        codes = keys.cast(pl.Enum(self.levels), strict=False).to_physical().cast(pl.Int64)
+        if self.respells and codes.null_count() > keys.null_count() and self._aliases:
+            unseen = codes.is_null().arg_true()
+            codes.scatter(unseen, bare(keys.gather(unseen)).replace_strict(self._aliases, default=None))
+        return codes.fill_null(-1).to_numpy()
 
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
         codes = np.where(cells.missing, self.width - 1 if self.missing else -1, self._codes(cells.values))
@@ -98,6 +123,12 @@ class Category(Column):
         keys = pl.Series([None, *self.levels], dtype=pl.String)
         return Cells(keys), [self.missing if self.levels else 1, *self._rows_of_level.values()]
 
+    def facets(self, cells: Cells) -> list[Facet]:
+        if self.hash_bits:
+            return super().facets(cells)
+        codes = self._codes(cells.values)
+        return [Facet.of_numbers(np.where(codes < 0, np.nan, codes), ordered=False)]
+
     def contrast(self, key: str, rows: int) -> str:
         return "one of very many values" if self.hash_bits else as_in_rows(self._rows_of_level.get(key, 0), rows)
 
@@ -106,7 +137,17 @@ class Category(Column):
             raise self.sql_refusal("has so many categories that they are hashed")
         if any("\0" in level for level in self.levels):
             raise InputError(f"Column {self.name!r} holds a NUL character, which SQL cannot. Remove it and fit again.")
-        key = sql_key(q, q.column(self.name), self.levels)
+        if self.levels and all(re.fullmatch(_NESTED, level) for level in self.levels):
+            raise self.sql_refusal("holds lists or records")
+        key = sql_key(q, q.column(self.name), self.levels, compose=self.respells)
         none, each = terms.indicators(self.width, INDICATOR)
-        known = q.lookup(key, dict(zip(self.levels, each, strict=False)), literal(none))
+        known = q.lookup(key, dict(zip(self.levels, each, strict=False)), self._sql_unseen(q, key, none, each))
         return f"CASE WHEN {key} IS NULL THEN {literal(each[-1])} ELSE {known} END" if self.missing else known
+
+    def _sql_unseen(self, q: Query, key: str, none: float, each: list[float]) -> str:
+        """The term of a key that is no level as written: a database turns 7.5 into 7.50, and 00501 into 501."""
+        aliases = {alias: each[code] for alias, code in self._aliases.items() if re.match(r"[-+=@]|[.0-9]+$", alias)}
+        if not aliases or self.respells:
+            return q.lookup(sql_bare(q, key), aliases, literal(none))
+        # The model would take it for unseen, and the same row of the user's file for the level.
+        return f"CASE WHEN {sql_bare(q, key)} IN {q.texts(aliases)} THEN NULL ELSE {literal(none)} END"

@@ -1,5 +1,6 @@
 """Dates and times, in any of the spellings of `date_parsing`. A value is seconds since 1970."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -11,21 +12,21 @@ import polars as pl
 from aucrank._columns.cells import Cells, DistinctKeys
 from aucrank._columns.column import one_hot
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
+from aucrank._columns.date_numbers import parse_date_numbers
 from aucrank._columns.date_parsing import (
-    CLOCK_SPACES,
     DAY,
-    FILLERS,
+    EPOCH,
     MONTH_NAMES,
     MONTHS,
     ORDERS,
-    PIVOT,
-    SEPARATORS,
     WEEKDAYS,
     parse_dates,
 )
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
+from aucrank._columns.number_parsing import are_plain
 from aucrank._columns.quantity import Quantity
-from aucrank._columns.sql.keys import NUMERALS, sql_key
+from aucrank._columns.sql.dates import sql_dashed, sql_date, sql_serial
+from aucrank._columns.sql.keys import sql_key
 from aucrank._columns.sql.query import Query, literal
 from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
@@ -33,8 +34,6 @@ from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._io.reading.names import listed
 
-# Days from 1 January of the year 1, a Monday, to 1970.
-EPOCH = 719162
 # name: (multiplier, divisor, count), so that a time's place is seconds since the year 1 × m // d % count.
 # The seasons are twelfths of a mean year, within two days of the calendar's months.
 CYCLES = {"weekday": (1, DAY, 7), "season": (12, 31556952, 12), "hours": (1, 3 * 3600, 8)}
@@ -43,7 +42,6 @@ _YEAR_10000 = 253402300800
 _LOOKS_LIKE_A_DATE = (
     rf"[0-9]:[0-5][0-9]|(^|[^a-z])({'|'.join(MONTHS)})[-/., ]*[0-9]{{2}}|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}"
 )
-_LETTERS = "'abcdefghijklmnopqrstuvwxyz'"
 
 
 class Date(Quantity):
@@ -54,7 +52,6 @@ class Date(Quantity):
     is_time = True
     near_miss = _LOOKS_LIKE_A_DATE, "2024-12-31 23:59"
     style_option = "date_order"
-    unreadable_advice = " If their day and month are in another order, pass --date-order."
 
     @classmethod
     def native_values(cls, series: pl.Series) -> Floats | None:
@@ -74,6 +71,9 @@ class Date(Quantity):
     @classmethod
     def parse(cls, cells: DistinctKeys, forced: bool) -> ParsedKeys:
         readings = parse_dates(cells.keys, ORDERS)
+        if forced:
+            numbers = parse_date_numbers(cells.keys)
+            readings = {order: np.where(np.isnan(numbers), seconds, numbers) for order, seconds in readings.items()}
         seconds, ambiguous = np.array(list(readings.values())), np.abs(readings["dmy"] - readings["mdy"]) > 0
         claimed, timed = ~np.isnan(seconds).all(axis=0), (seconds % DAY > 0).any(axis=0)
         return ParsedKeys({"claimed": claimed, "ambiguous": ambiguous, "timed": timed}, readings)
@@ -113,7 +113,11 @@ class Date(Quantity):
         values = evidence.values(fitted.style)
         days = (values.high - values.low) / DAY
         spanned = {"weekday": days >= 14, "season": days >= 548, "hours": evidence.counts["timed"] > 0}
-        return replace(fitted, cycles=tuple(cycle for cycle, enough in spanned.items() if enough))
+        # Numbers among the dates were just said to count as missing, so they must go on doing so.
+        if has_numbers := bool(column.survey.of("number").counts["claimed"]):
+            column.warnings[-1] += f" If its numbers are Excel's serials, pass {column.type_flag(cls.kind)}."
+        cycles = tuple(cycle for cycle, enough in spanned.items() if enough)
+        return replace(fitted, cycles=cycles, serials=not has_numbers)
 
     @property
     def width(self) -> int:
@@ -121,9 +125,17 @@ class Date(Quantity):
 
     def read_keys(self, cells: DistinctKeys) -> Cells:
         if self.settled:
-            return Cells(parse_dates(cells.keys, (self.style,))[self.style])
-        parsed = self.parse(cells, forced=True)
-        return Cells(parsed.readings[self.style], {"ambiguous": parsed.traits["ambiguous"]})
+            seconds, flags = parse_dates(cells.keys, (self.style,))[self.style], {}
+        else:
+            parsed = self.parse(cells, forced=False)
+            seconds, flags = parsed.readings[self.style], {"ambiguous": parsed.traits["ambiguous"]}
+        if (unread := np.isnan(seconds) & cells.keys.is_not_null().to_numpy()).any():
+            others = cells.keys.set(pl.Series(~unread), None)
+            if self.serials:
+                seconds = np.where(unread, parse_date_numbers(others), seconds)
+            flags["other order"] = np.isfinite(np.fmin.reduce([*parse_dates(others, ORDERS).values()]))
+            flags["number"] = are_plain(others) & np.isnan(seconds)
+        return Cells(seconds, flags)
 
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
         pieces, missing = super().encode(cells, out), cells.missing
@@ -140,6 +152,17 @@ class Date(Quantity):
                 f"has {count:,} dates that could have the day or the month first. They were read as {self.style}; "
                 "say which is right with --date-order."
             )
+
+    def unreadable_advice(self, new: ColumnDrift) -> str:
+        advice = " Their day and month seem to be in another order: pass --date-order." * (
+            new.counts["other order"] > 0
+        )
+        if not new.counts["number"]:
+            return advice
+        if self.serials:
+            return f"{advice} Of plain numbers, only Excel's serials and the likes of 20240131 are read as dates."
+        flag = shlex.quote(f"{self.name}={self.kind}")
+        return f"{advice} If they are Excel's serials, format them as dates, or fit again with --type {flag}."
 
     def changes(self, new: ColumnDrift, fitted: int) -> Iterable[str]:
         """Dates are expected to move, but not to where they are clipped, and the model cannot tell them apart."""
@@ -192,17 +215,16 @@ class Date(Quantity):
             parts.append(f"CASE {place} {cases} ELSE {literal(none)} END")
         return parts
 
-    def sql_value(self, q: Query) -> str:
-        """`parse_dates` in the string functions that all dialects share. A native date goes through its ISO text."""
-        text = q.replace(sql_key(q, q.column(self.name)), FILLERS)
-        colon = q.let(f"{q.dialect.find}({text}, ':')")
-        date = q.let(f"CASE WHEN {colon} = 0 THEN {text} ELSE rtrim(substr({text}, 1, {colon} - 1), {NUMERALS}) END")
-        clock = q.replace(f"substr({text}, length({date}) + 1)", CLOCK_SPACES)
-        date = q.let(f"CASE WHEN {colon} = 0 THEN {date} ELSE rtrim({date}, ' ,t') END")
-        return q.let(
-            f"CASE WHEN {date} = '' THEN 0 ELSE {_sql_days(q, date, self.style)} END * {DAY} "
-            f"+ CASE WHEN {clock} = '' THEN 0 ELSE {_sql_clock_seconds(q, clock)} END"
-        )
+    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+        """A native date goes through its ISO text."""
+        cell = q.column(self.name)
+        key = sql_key(q, cell)
+        value = sql_date(q, sql_dashed(q, key) if self.serials else key, self.style)
+        value = q.let(f"coalesce({sql_serial(q, key)}, {value})") if self.serials else value
+        # Unix seconds, Julian days and "infinity" are dates to the database, so they must not pass for missing ones.
+        is_typed = f"{q.dialect.is_number.format(cell)} OR {q.dialect.is_time.format(cell)}"
+        is_plain = q.let(f"{q.let(f'({is_typed})')} IS NOT TRUE OR {key} IS NULL")
+        return f"CASE WHEN {value} IS NOT NULL OR {is_plain} THEN {q.total(self.sql_parts(q, value, terms))} END"
 
 
 def _show(seconds: float) -> str:
@@ -210,72 +232,3 @@ def _show(seconds: float) -> str:
         return "infinity" if seconds > 0 else "-infinity"
     moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
     return f"{moment:%H:%M}" if 0 <= seconds < DAY else f"{moment:%Y-%m-%d}"
-
-
-def _sql_integer(text: str, shortest: int, longest: int) -> str:
-    fits = f"length({text}) BETWEEN {shortest} AND {longest} AND ltrim({text}, {NUMERALS}) = ''"
-    return f"CASE WHEN {fits} THEN CAST({text} AS BIGINT) END"
-
-
-def _sql_split(q: Query, text: str) -> tuple[str, str, str]:
-    """The leading run of digits or of letters, what follows its separators, and whether that is well formed."""
-    past_digits = f"ltrim({text}, {NUMERALS})"
-    tail = q.let(f"CASE WHEN {past_digits} = {text} THEN ltrim({text}, {_LETTERS}) ELSE {past_digits} END")
-    rest = f"ltrim({tail}, {q.text(SEPARATORS)})"
-    token = q.let(f"substr({text}, 1, length({text}) - length({tail}))")
-    return token, q.let(rest), q.let(f"({tail} = '' OR ({rest} <> {tail} AND {rest} <> ''))")
-
-
-def _sql_days(q: Query, date: str, order: str) -> str:
-    text_a, rest, formed_a = _sql_split(q, date)
-    text_b, text_c, formed_b = _sql_split(q, rest)
-    a, b, c = (q.let(_sql_integer(text, 1, 4)) for text in (text_a, text_b, text_c))
-    months = " ".join(f"WHEN '{name}' THEN {month}" for name, month in MONTHS.items())
-    name_a, name_b = (q.let(f"CASE {text} {months} END") for text in (text_a, text_b))
-    b_month = f"coalesce({name_b}, {b})"
-    layouts = [
-        (f"{text_c} = '' AND length({text_a}) = 4 AND {name_a} IS NULL", (text_a, b_month, "1")),
-        (f"{text_c} = '' AND length({text_b}) = 4", (text_b, f"coalesce({name_a}, {a})", "1")),
-        (f"{name_a} IS NOT NULL", (text_c, name_a, b)),
-        (f"length({text_a}) = 4" + f" OR {name_b} IS NULL" * (order == "ymd"), (text_a, b_month, c)),
-        ("1 = 1" if order == "dmy" else f"{name_b} IS NOT NULL", (text_c, b_month, a)),
-    ]
-    written, month, day = (
-        q.let(f"CASE {' '.join(f'WHEN {fits} THEN {fields[i]}' for fits, fields in layouts)} ELSE {otherwise} END")
-        for i, otherwise in enumerate((text_c, a, b))
-    )
-    short = _sql_integer(written, 2, 2)
-    year = q.let(f"coalesce({_sql_integer(written, 4, 4)}, ({short} + {100 - PIVOT}) % 100 + {1900 + PIVOT})")
-    leap = f"{year} % 4 = 0 AND ({year} % 100 <> 0 OR {year} % 400 = 0)"
-    length = f"CASE WHEN {month} IN (4, 6, 9, 11) THEN 30 WHEN {month} <> 2 THEN 31 WHEN {leap} THEN 29 ELSE 28 END"
-    valid = (
-        f"{formed_a} AND {formed_b} AND {year} >= 1000 AND {month} BETWEEN 1 AND 12 AND {day} BETWEEN 1 AND {length}"
-    )
-    # Years that start in March end with the leap day. 1 March of the year 0 is 306 days before the year 1.
-    y, by = q.let(f"CASE WHEN {valid} THEN {year} - CASE WHEN {month} <= 2 THEN 1 ELSE 0 END END"), q.dialect.divide
-    in_year = f"(153 * (({month} + 9) % 12) + 2) {by} 5 + {day} - 1"
-    return q.let(f"365 * {y} + {y} {by} 4 - {y} {by} 100 + {y} {by} 400 + {in_year} - {EPOCH + 306}")
-
-
-def _sql_clock_seconds(q: Query, clock: str) -> str:
-    colon = f"{q.dialect.find}({clock} || ':', ':')"
-    hour = q.let(_sql_integer(f"substr({clock}, 1, {colon} - 1)", 1, 2))
-    minute = q.let(_sql_integer(f"substr({clock}, {colon} + 1, 2)", 2, 2))
-    rest = q.let(f"substr({clock}, {colon} + 3)")
-    second = q.let(f"CASE WHEN {rest} LIKE ':%' THEN {_sql_integer(f'substr({rest}, 2, 2)', 2, 2)} ELSE 0 END")
-    fraction = f"WHEN {rest} LIKE ':__.%' OR {rest} LIKE ':__,%' THEN ltrim(substr({rest}, 5), '0123456789')"
-    rest = q.let(f"CASE {fraction} WHEN {rest} LIKE ':%' THEN substr({rest}, 4) ELSE {rest} END")
-    half = q.let(f"CASE substr({rest}, 1, 2) WHEN 'am' THEN 0 WHEN 'pm' THEN 12 END")
-    zone = q.let(f"CASE WHEN {half} IS NULL THEN {rest} ELSE substr({rest}, 3) END")
-    twelve = f"WHEN {hour} BETWEEN 1 AND 12 THEN {hour} % 12 + {half}"
-    hour = f"CASE WHEN {half} IS NULL AND {hour} < 24 THEN {hour} {twelve} END"
-    zone_minute = _sql_integer(f"substr({zone}, CASE WHEN {zone} LIKE '___:%' THEN 5 ELSE 4 END)", 2, 2)
-    offset = q.let(
-        f"CASE WHEN {zone} IN ('', 'z', 'utc', 'gmt') THEN 0 "
-        f"ELSE CASE substr({zone}, 1, 1) WHEN '+' THEN 1 WHEN '-' THEN -1 END "
-        f"* ({_sql_integer(f'substr({zone}, 2, 2)', 2, 2)} * 60 "
-        f"+ CASE WHEN length({zone}) = 3 THEN 0 ELSE {zone_minute} END) END"
-    )
-    return q.let(
-        f"CASE WHEN {minute} < 60 AND {second} < 60 THEN ({hour} * 60 + {minute} - {offset}) * 60 + {second} END"
-    )

@@ -1,5 +1,6 @@
 """Free text: varied cells of three or more words."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Self
 
@@ -35,6 +36,8 @@ class FreeText(Column):
     buckets: Ints
     weights: Floats
     missing: int
+    # Whether a letter and its accent are read as one character. Models of the first release read them as written.
+    composes: bool = False
 
     kind = "text"
     precedence = 90
@@ -67,11 +70,18 @@ class FreeText(Column):
         buckets = np.sort(np.argsort(-texts, kind="stable")[: min(MOST_NGRAMS, int((texts >= 2).sum()))])
         weights = 1 + np.log(evidence.counts["claimed"] / texts[buckets])
         column.guesses.append(f"is read as free text ({column.type_flag('category')} changes that)")
-        return cls(column.name, ngrams.HASH, buckets, weights, column.missing)
+        return cls(column.name, ngrams.HASH, buckets, weights, column.missing, composes=True)
 
     @property
     def width(self) -> int:
         return len(self.buckets) + (self.missing > 0)
+
+    @property
+    def reading_rules(self) -> Hashable:
+        return self.kind, self.composes
+
+    def read(self, series: pl.Series) -> Cells:
+        return Cells(keys_of(series, compose=self.composes))
 
     @cached_property
     def _feature_of_bucket(self) -> Ints:

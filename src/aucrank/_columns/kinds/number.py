@@ -9,6 +9,7 @@ import polars as pl
 
 from aucrank._columns import number_parsing as numbers
 from aucrank._columns.cells import Cells, DistinctKeys, as_floats, is_numeric, keys_of, show_number
+from aucrank._columns.codes import padded_code
 from aucrank._columns.column_drift import ColumnDrift
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn, is_named_like_identifier
 from aucrank._columns.quantity import Quantity
@@ -54,6 +55,10 @@ class Number(Quantity):
         readings = {mark: parsed.preferring(mark) for mark in ".,"}
         traits = {"claimed": ~np.isnan(readings["."]), "ambiguous": parsed.ambiguous()}
         return ParsedKeys(traits | {f"only {mark}": parsed.only(mark) for mark in ".,"}, readings)
+
+    @classmethod
+    def accepts(cls, survey: ColumnSurvey) -> bool:
+        return super().accepts(survey) and padded_code(survey) is None
 
     @classmethod
     def styles_shown(cls, survey: ColumnSurvey) -> set[str]:
@@ -132,7 +137,7 @@ class Number(Quantity):
         is_native = q.dialect.is_number.format(cell)
         native = q.let(
             f"CASE WHEN {is_native} AND lower(CAST({cell} AS TEXT)) NOT LIKE '%nan' "
-            f"THEN CAST({cell} AS {q.dialect.double}) END"
+            f"THEN {q.dialect.as_double.format(cell)} END"
         )
         text = sql_key(q, f"CASE WHEN NOT ({is_native}) THEN {cell} END", numbers.CURRENCY_CODES)
         text = q.replace(text, dict.fromkeys(numbers.MINUSES, "-") | dict.fromkeys(numbers.CURRENCY_CODES, "$"))

@@ -21,12 +21,18 @@ class SqlDialect:
     divide: str
     lower: str
     is_number: str
+    is_time: str
+    # Intervals, lists and the like, which no kind can read from their text.
+    is_foreign: str
+    # It must be a valid expression for a cell of any type, though only numbers reach it.
+    as_double: str
     # Keeps the planner from pasting a step's expressions into each of their uses, which grows exponentially.
     fence: str
     most_columns: int
 
 
-_PG_NUMBERS = "'smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision'"
+_PG_NUMBERS = "'smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision', 'money'"
+_PG_TYPE, _PG_TEXT = "CAST(pg_typeof({0}) AS TEXT)", "CAST({0} AS TEXT)"
 DIALECTS = {
     "postgres": SqlDialect(
         name="postgres",
@@ -37,7 +43,13 @@ DIALECTS = {
         character="chr",
         divide="/",
         lower='lower({} COLLATE "C")',
-        is_number=f"CAST(pg_typeof({{}}) AS TEXT) IN ({_PG_NUMBERS})",
+        is_number=f"{_PG_TYPE} IN ({_PG_NUMBERS})",
+        is_time=f"{_PG_TYPE} ~ '^(date$|time)'",
+        is_foreign=f"{_PG_TYPE} ~ '^(interval|jsonb?|bytea)$|]$'",
+        as_double=(
+            f"CASE {_PG_TYPE} WHEN 'money' THEN CAST(CAST({_PG_TEXT} AS MONEY) AS NUMERIC) "
+            f"WHEN 'real' THEN CAST({_PG_TEXT} AS REAL) ELSE CAST({_PG_TEXT} AS DOUBLE PRECISION) END"
+        ),
         fence=" OFFSET 0",
         most_columns=1600,
     ),
@@ -50,7 +62,10 @@ DIALECTS = {
         character="chr",
         divide="//",
         lower="lower({})",
-        is_number="regexp_matches(typeof({}), '^(DOUBLE|FLOAT|DECIMAL|[A-Z]*INT)')",
+        is_number="regexp_matches(typeof({}), '^(DOUBLE|FLOAT|DECIMAL[(0-9,)]*|[A-Z]*INT|U?INTEGER)$')",
+        is_time="regexp_matches(typeof({}), '^(DATE|TIME)')",
+        is_foreign="regexp_matches(typeof({}), '^(INTERVAL|BLOB|STRUCT|MAP|UNION)|]$')",
+        as_double="CAST({} AS DOUBLE)",
         fence="",
         most_columns=100_000,
     ),
@@ -64,6 +79,9 @@ DIALECTS = {
         divide="/",
         lower="lower({})",
         is_number="typeof({}) IN ('integer', 'real')",
+        is_time="1 = 0",
+        is_foreign="typeof({}) = 'blob'",
+        as_double="CAST({} AS REAL)",
         fence=" LIMIT -1 OFFSET 0",
         most_columns=2000,
     ),
@@ -143,9 +161,11 @@ class Query:
         needed = {i for value in outputs.values() for i in _references(value)}
         steps: list[str] = []
         for step in range(last, 0, -1):
-            if len(needed) > self.dialect.most_columns:
+            if len(needed) > (most := self.dialect.most_columns):
                 raise InputError(
-                    f"The model has too many columns for {self.dialect.name}. Leave some out with --ignore."
+                    f"The model has too many columns for {self.dialect.name}, which holds {most:,} values at once: "
+                    f"about {most // 5 - 1:,} columns of numbers, {most // 19:,} of dates or {most - 2:,} of "
+                    "categories. Leave some out with --ignore, or use `aucrank score`."
                 )
             made = {i for i in needed if self._steps[i] == step}
             items = [f"{self._expressions[i]} AS v{i}" if i in made else f"v{i}" for i in sorted(needed)] or ["1"]
