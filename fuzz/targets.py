@@ -9,6 +9,9 @@ TARGETS = {
     "ids": (files.check_ids, files.IDS),
     "numbers": (cells.check_numbers, cells.NUMBERS),
     "dates": (cells.check_dates, cells.DATES),
+    "durations": (cells.check_durations, cells.DURATIONS),
+    "vectors": (cells.check_vectors, cells.VECTORS),
+    "columns": (cells.check_column, cells.COLUMNS),
     "models": (models.check_model, models.EDITS),
 }
 

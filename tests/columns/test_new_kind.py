@@ -53,7 +53,7 @@ table = pl.DataFrame({"id": range(400), "stars": ["*" * n for n in stars], "mixe
 known = np.flatnonzero(stars == 5)[:30].tolist()
 with warnings.catch_warnings(action="ignore"):
     fitted = aucrank.rank(table, id="id", positives=known, method="samult", types={"mixed": "rating"}).model
-    with pytest.raises(ValueError, match="number, date, rating, text, category"):
+    with pytest.raises(ValueError, match="vector, number, duration, date, rating, text, parts, category"):
         aucrank.rank(table, id="id", positives=known, types={"mixed": "stars"})
 aucrank.save(fitted, "model.zip")
 model = aucrank.load("model.zip")

@@ -62,9 +62,16 @@ def table_models(folder):
         ("table-samult", "samult", ()),
         ("table-auto", "auto", ()),
         ("table-sql", "additive", "note"),
-        ("table-traits", "samult", ()),
     ):
         yield name, aucrank.rank(table, id="id", positives=known, method=method, ignore=ignore).model, table
+    table = table.with_columns(
+        wait=pl.Series([f"{hours}h {minutes}m" for hours, minutes in random.integers(1, 60, (n, 2))]),
+        vector=pl.Series([str(row) for row in random.normal(risky[:, None], size=(n, 3)).round(3).tolist()]),
+        page=pl.Series([f"shop.example/{words[row % 4 + 4 * flag]}/{row}" for row, flag in enumerate(risky)]),
+        zip=pl.Series(random.choice(["00501", "10001", "02134"], n)),
+    )
+    model = aucrank.rank(table, id="id", positives=known, method="samult").model
+    yield "table-kinds", model, table.with_columns(pl.col("zip").cast(int), opened=45300 + pl.int_range(n))
     X, y = make_pnu(30, 30, 0, d=3)
     lines = "".join(
         f"{int(label)} 1:{row[0]:.3f} 2:{row[1]:.3f} 7:{row[2]:.3f}\n" for row, label in zip(X, y, strict=True)

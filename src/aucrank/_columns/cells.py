@@ -6,6 +6,7 @@ The SQL export repeats these rules and saved models rely on them, so they are pa
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,7 +33,7 @@ _ADDED_ZEROS = r"^(?:(-?[0-9]+)\.0|([-0-9]{10})[ T]00:00:00(?:\.0+)?|(.+:[0-9]{2
 class Cells:
     """One column of one block, as its kind has read it."""
 
-    # An array of floats with NaN for missing, or a Series with null for missing.
+    # An array of floats, or of rows of them, with NaN for missing; or a Series with null for missing.
     values: Any
     # The rows that drift should count, by cause. The "unreadable" ones hold something, yet count as missing.
     flags: dict[str, Bools] = field(default_factory=dict)
@@ -42,7 +43,9 @@ class Cells:
 
     @property
     def missing(self) -> Bools:
-        return self.values.is_null().to_numpy() if isinstance(self.values, pl.Series) else np.isnan(self.values)
+        if isinstance(self.values, pl.Series):
+            return self.values.is_null().to_numpy()
+        return np.asarray(np.isnan(self.values if self.values.ndim == 1 else self.values[:, 0]))
 
 
 def read_by_type(series: pl.Series, read: Callable[[pl.Series], Cells]) -> Cells:
@@ -142,6 +145,10 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def as_written(series: pl.Series) -> pl.Series:
     """Cells as a person would have typed them: 0.3 and not 0.30000000000000004, a date without its midnight."""
+    if series.dtype == pl.Duration:
+        return pl.Series(
+            [None if np.isnan(value) else show_duration(value) for value in as_floats(series)], dtype=pl.String
+        )
     if series.dtype.is_float():
         series = series.cast(pl.Float64).round_sig_figs(7 if series.dtype == pl.Float32 else 14)
     return as_text(series).str.replace(_ADDED_ZEROS, "${1}${2}${3}${4}")
@@ -155,6 +162,10 @@ def lower_case(text: pl.Series) -> pl.Series:
 def show_number(value: float) -> str:
     """Without the digits that only the binary form of a fraction has."""
     return f"{value:.15g}" if value.is_integer() else f"{value:.7g}"
+
+
+def show_duration(seconds: float) -> str:
+    return "-" * bool(seconds < 0) + str(timedelta(seconds=min(abs(seconds), 8e13)))
 
 
 def shorten(text: str, most: int = 40) -> str:

@@ -80,6 +80,11 @@ class Column(ABC):
         return {}
 
     @classmethod
+    def sketches(cls, keys: pl.Series, counts: Ints) -> dict[str, Any]:
+        """As `sums`, for summaries that have a method `merge`."""
+        return {}
+
+    @classmethod
     @abstractmethod
     def accepts(cls, survey: ColumnSurvey) -> bool:
         """Whether a column is of this kind, given that no earlier kind took it."""
@@ -107,6 +112,11 @@ class Column(ABC):
     @abstractmethod
     def width(self) -> int:
         """The number of features."""
+
+    @property
+    def joint_features(self) -> int:
+        """How many of the first features are one vector, which a model must neither cut short nor scale apart."""
+        return 0
 
     @property
     def reading_rules(self) -> Hashable:

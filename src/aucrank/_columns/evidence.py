@@ -37,6 +37,7 @@ class ParsedKeys:
     """What one kind makes of some keys. Every array has an entry for each key."""
 
     # Facts to count. Keys that have the trait "claimed" are of this kind, and later kinds do not see them.
+    # Those that are "shared" are read as this kind too, but later kinds do see them.
     traits: dict[str, Bools] = field(default_factory=dict)
     # The values under each style, such as a decimal mark or a date order, with NaN where it does not fit.
     readings: dict[str, Floats] = field(default_factory=dict)
@@ -53,6 +54,8 @@ class Evidence:
     examples: dict[str, list[str]] = field(default_factory=dict)
     # Whatever else the kind adds up, from `Column.sums`.
     sums: dict[str, NDArray[Any]] = field(default_factory=dict)
+    # And whatever it merges, from `Column.sketches`.
+    sketches: dict[str, Any] = field(default_factory=dict)
 
     def merge(self, other: "Evidence") -> "Evidence":
         examples = {
@@ -60,7 +63,9 @@ class Evidence:
             for trait in self.examples | other.examples
         }
         sums = self.sums | {name: total + self.sums.get(name, 0) for name, total in other.sums.items()}
-        return Evidence(self.counts + other.counts, merge_by_name(self.histograms, other.histograms), examples, sums)
+        histograms = merge_by_name(self.histograms, other.histograms)
+        sketches = merge_by_name(self.sketches, other.sketches)
+        return Evidence(self.counts + other.counts, histograms, examples, sums, sketches)
 
     def values(self, style: str | None = None) -> ValueHistogram:
         """The natively typed values, together with the text as read in `style`."""

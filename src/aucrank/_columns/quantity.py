@@ -185,9 +185,12 @@ class Quantity(Column):
         """`now` and `before` are the shares of values below the cut."""
         side, now, before = ("below", now, before) if now > before else ("at least", 1 - now, 1 - before)
         return (
-            f"has shifted: {now:.0%} of its values are {side} {cut:.4g}, against {before:.0%} when the model "
-            "was fitted. Has its unit or meaning changed?"
+            f"has shifted: {now:.0%} of its values are {side} {self.show_cut(cut)}, against {before:.0%} when the "
+            "model was fitted. Has its unit or meaning changed?"
         )
+
+    def show_cut(self, cut: float) -> str:
+        return f"{cut:.4g}"
 
     def leak_rules(self, cells: Cells, positive: Bools) -> Iterator[Bools]:
         yield shared_with_a_positive(np.unique(cells.values, return_inverse=True)[1], positive)

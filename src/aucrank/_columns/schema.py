@@ -53,8 +53,21 @@ class Schema:
         return sum(column.width for column in self.columns) + (len(self.sparse.indices) if self.sparse else 0)
 
     @cached_property
+    def vectors(self) -> tuple[range, ...]:
+        """The features of each vector."""
+        starts = (span.start for span in self.spans.values())
+        return tuple(
+            range(at, at + c.joint_features) for c, at in zip(self.columns, starts, strict=True) if c.joint_features
+        )
+
+    @cached_property
+    def filled_width(self) -> int:
+        """About how many of a row's features are not zero, apart from those of text."""
+        return len(self.columns) + sum(map(len, self.vectors))
+
+    @cached_property
     def is_sparse(self) -> bool:
-        return self.width > max(WIDEST_DENSE, 3 * len(self.columns))
+        return self.width > max(WIDEST_DENSE, 3 * self.filled_width)
 
     def transform(self, block: Block) -> Matrix:
         """The block's features. An unreadable cell counts as missing: `transform_checked` also reports those."""
@@ -110,7 +123,7 @@ class Schema:
 
 def side_by_side(pieces: Iterable[Matrix]) -> Matrix:
     """Vectors and CSR arrays as one CSR array."""
-    return sparse.hstack([sparse.csr_array(p[:, None]) if p.ndim == 1 else p for p in pieces], format="csr")
+    return sparse.hstack([sparse.csr_array(p[:, None] if p.ndim == 1 else p) for p in pieces], format="csr")
 
 
 def _fill(X: Matrix, pieces: Iterable[Matrix], in_place: Matrix | None) -> None:

@@ -86,7 +86,10 @@ def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: 
             evidence[name] = found = _evidence(traits, tally)
             if found.counts["claimed"] and name in KINDS:
                 claimed = traits["claimed"]
-                found.sums.update(KINDS[name].sums(tally.keys.filter(claimed), tally.counts[claimed]))
+                own_keys = tally.keys.filter(claimed), tally.counts[claimed]
+                found.sums.update(KINDS[name].sums(*own_keys))
+                found.sketches.update(KINDS[name].sketches(*own_keys))
+            if found.counts["claimed"] or found.counts["shared"]:
                 found.histograms.update(_histograms(by_kind.readings, positions, sample))
         yield ColumnSurvey(int(tally.counts.sum()), evidence, tally)
 

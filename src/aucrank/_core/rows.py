@@ -66,6 +66,8 @@ class Rows:
     times: Floats | None = None
     # The positions of rows that were picked out of a source. None for consecutive rows.
     picked_from: Ints | None = None
+    # Runs of columns that are each one vector, such as an embedding.
+    joint_columns: tuple[range, ...] = ()
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -98,7 +100,7 @@ class Rows:
     def take(self, rows: Ints) -> "Rows":
         vectors = {name: vector[rows] for name in _VECTORS if (vector := getattr(self, name)) is not None}
         positions = self.start + rows if self.picked_from is None else self.picked_from[rows]
-        return Rows(take_rows(self.X, rows), picked_from=positions, **vectors)
+        return Rows(take_rows(self.X, rows), picked_from=positions, joint_columns=self.joint_columns, **vectors)
 
     def before_review(self) -> "Rows":
         """The same rows with the reviewed ones unlabeled, as they were when the list was made."""
@@ -121,7 +123,8 @@ def joined_rows(parts: Sequence[Rows]) -> Rows:
         return None if values[0] is None else np.concatenate(values)
 
     vectors = {name: chained(name) for name in _VECTORS}
-    return Rows(stack_rows([part.X for part in parts]), picked_from=chained("positions"), **vectors)
+    X = stack_rows([part.X for part in parts])
+    return Rows(X, picked_from=chained("positions"), joint_columns=parts[0].joint_columns, **vectors)
 
 
 def checked_columns(source: Source) -> Moments:

@@ -1,5 +1,7 @@
 """The input as dense, bounded columns, on which distances and tree splits behave whatever the units and outliers."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from scipy import sparse
 
@@ -15,6 +17,10 @@ _INDICATOR_RANGE = 0.55
 # Above _NARROW columns, the rarely filled ones are left out. Above _WIDE, only the _NARROW most filled are kept.
 _NARROW, _WIDE = 256, 1024
 _RARE_SHARE = 0.02
+# The closed forms take time in the cube of the width.
+_MOST_IN_VECTORS = 4096
+# A vector varies as much as at most so many ordinary columns together, each of which has about this deviation.
+_VECTOR_WEIGHT, _USUAL_DEVIATION = 16, 0.22
 
 
 @record("view")
@@ -45,15 +51,22 @@ class RobustScaling:
         return bent.T
 
 
-def fit_robust_scaling(X: Matrix, weights: Floats) -> RobustScaling:
-    columns = varying = columns_by_use(X, weights)
+def fit_robust_scaling(X: Matrix, weights: Floats, vectors: Sequence[range] = ()) -> RobustScaling:
+    """The columns of each of the `vectors` are all kept, and share one straight line, which keeps its geometry."""
+    curves: dict[int, tuple[Floats, Floats]] = {}
+    for vector in vectors:
+        if len(curves) + len(vector) <= _MOST_IN_VECTORS:
+            curves.update(zip(vector, _lines(dense(X[:, vector.start : vector.stop]), weights), strict=True))
+    varying = columns_by_use(X, weights)
+    columns = varying = varying[~np.isin(varying, list(curves))]
     if len(varying) > _NARROW:
         common = np.count_nonzero(_filled_shares(X, weights)[varying] >= _RARE_SHARE)
         columns = varying[: max(min(common, _WIDE if len(varying) <= _WIDE else _NARROW), 1)]
-    columns = np.sort(columns) if len(columns) else np.zeros(1, dtype=np.intp)
-    knots, levels = zip(*(_curve(column, weights) for column in dense(X[:, columns]).T), strict=True)
-    starts = np.cumsum([0, *map(len, knots)])
-    return RobustScaling(columns, starts, np.concatenate(knots), np.concatenate(levels), len(columns) >= len(varying))
+    columns = columns if len(columns) or curves else np.zeros(1, dtype=np.intp)
+    curves.update(zip(columns.tolist(), (_curve(column, weights) for column in dense(X[:, columns]).T), strict=True))
+    knots, levels = zip(*(curves[column] for column in sorted(curves)), strict=True)
+    kept, starts = np.array(sorted(curves), dtype=np.intp), np.cumsum([0, *map(len, knots)])
+    return RobustScaling(kept, starts, np.concatenate(knots), np.concatenate(levels), len(columns) >= len(varying))
 
 
 def columns_by_use(X: Matrix, weights: Floats) -> Ints:
@@ -67,6 +80,15 @@ def columns_by_use(X: Matrix, weights: Floats) -> Ints:
 def _filled_shares(X: Matrix, weights: Floats) -> Floats:
     sums = (X != 0).T @ weights if is_sparse(X) else np.einsum("ij,i->j", X != 0, weights)
     return np.asarray((sums / weights.sum()).round(9))
+
+
+def _lines(vectors: Floats, weights: Floats) -> Iterator[tuple[Floats, Floats]]:
+    mean = np.average(vectors, axis=0, weights=weights)
+    variance = float(np.average((vectors - mean) ** 2, axis=0, weights=weights).sum()) or 1.0
+    slope = _USUAL_DEVIATION * np.sqrt(min(len(mean), _VECTOR_WEIGHT) / variance)
+    for low, high, middle in zip(vectors.min(axis=0), vectors.max(axis=0), mean, strict=True):
+        ends = np.unique([low, high])
+        yield ends, slope * (ends - middle)
 
 
 def _curve(column: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -92,7 +92,7 @@ def encoded_size(block: Block, schema: Schema) -> int:
         return block.frame.height * schema.width
     text = sum(column.features_per_byte * block.frame[column.name].estimated_size() for column in schema.columns)
     stored = 0 if block.sparse is None else block.sparse.nnz
-    return int(block.frame.height * len(schema.columns) + text + stored)
+    return int(block.frame.height * schema.filled_width + text + stored)
 
 
 def _cut(block: Block, schema: Schema | None) -> Iterator[Block]:

@@ -36,6 +36,7 @@ class RowMaker:
             yield self.described(Rows(batch.X, batch.groups, None, batch.start, batch.reviewed), batch.block)
 
     def described(self, rows: Rows, block: Block) -> Rows:
+        rows = replace(rows, joint_columns=self.schema.vectors)
         if self.entities is not None:
             rows = replace(rows, keys=self.entities.keys(block.frame, rows.positions))
         if self.timeline is not None:

@@ -42,6 +42,8 @@ class Number(Quantity):
 
     @classmethod
     def survey_native(cls, series: pl.Series, sample: Ints | None) -> ColumnSurvey | None:
+        if series.dtype == pl.Duration:  # It has a kind of its own, though older models read it as seconds.
+            return None
         survey = super().survey_native(series, sample)
         # Only `is_identifier` needs the keys of native numbers, and they are slow to make.
         if survey and survey.of(cls.kind).values().checksum and is_named_like_identifier(series.name):
