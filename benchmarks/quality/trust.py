@@ -84,12 +84,12 @@ def _early(whole: pl.DataFrame, size: int, random, *, compare: bool = False) -> 
 def _bills(customers: pl.DataFrame, random) -> dict:
     """Six monthly bills for each customer, against the table itself."""
     customers = customers.with_row_index("entity")
-    known, month = _known(customers, 60, random), np.arange(6).repeat(customers.height)
-    charge = pl.col("MonthlyCharges") * (1 + 0.05 * random.normal(size=len(month)))
+    known, month = _known(customers, 60, random), pl.Series(np.arange(6).repeat(customers.height))
+    charge = pl.col("MonthlyCharges") * pl.Series(1 + 0.05 * random.normal(size=len(month)))
     bills = pl.concat([customers] * 6).with_columns(
         tenure=(pl.col("tenure") - month).clip(0),
         MonthlyCharges=charge.round(2),
-        TotalCharges=(pl.col("TotalCharges") - month * pl.col("MonthlyCharges")).clip(0).round(2),
+        TotalCharges=(pl.col("TotalCharges") - pl.col("MonthlyCharges") * month).clip(0).round(2),
     )
     result = _rank(bills, known, one_per_id=True)
     return _stated(result) | {

@@ -89,3 +89,16 @@ def test_the_weights_spread_the_unlabeled_rows_as_the_positives_are():
     np.testing.assert_allclose(weights[:120], 1)
     shares = np.histogram(times[120:], [0, 1.1, 7.9, 9.1, 10], weights=weights[120:])[0] / weights[120:].sum()
     np.testing.assert_allclose(shares, [0.75, 0, 0.25, 0], atol=0.04)
+
+
+def test_meaningless_labels_that_thin_out_over_time_are_not_useful():
+    table = year()
+    write_ids(table["id"].gather(np.unique((3000 * np.random.default_rng(0).random(100) ** 3).astype(int))))
+    assert run(f"rank table.csv {FAST} -o list.csv --json").summary["quality"]["auc_pu"]["low"] > 0.5
+    assert run(f"rank table.csv {FAST} --time opened -o list.csv --json").summary["verdict"]["kind"] != "useful"
+
+
+def test_columns_that_restate_the_time_are_left_out_too():
+    opened = pl.col("opened").dt
+    year().with_columns(month=opened.strftime("%b"), day=opened.day()).write_csv("table.csv")
+    assert "are left out too: 'day', 'month'." in run(f"rank table.csv {FAST} --time opened").err

@@ -45,7 +45,6 @@ class Findings:
             review=review,
             verdict=verdict_on(self.model.quality, review, has_doubts=bool(doubts)),
             doubts=doubts,
-            guesses=summary.guesses + (timeline.guesses if timeline else ()),
         )
         # Python callers and --strict see only the warnings, so a verdict that says to stop is one too.
         is_said = summary.verdict is Verdict.USEFUL or (summary.verdict is Verdict.DOUBTFUL and doubts)

@@ -24,7 +24,7 @@ from aucrank._jobs.roles import find_roles
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, encoded_size, sizes
-from aucrank._jobs.timeline import find_timeline
+from aucrank._jobs.timeline import find_timeline, without_calendar_columns
 from aucrank._jobs.training_rows import RowMaker, encoded_batches, training_rows
 from aucrank._reporting.summary import Summary, gathered_warnings
 
@@ -60,15 +60,19 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     follow = runner.follow("Reading the columns", sizes(labeled.segments))
     columns, cells = _merged(runner.executor.map(work, labeled.segments, follow))
     inference = infer_schema(columns, options)
-    schema, labeled = inference.schema, _with_features_kept(labeled.also_reading(roles.keep), inference.schema)
     sample = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
     sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
+    schema, guesses, timeline = inference.schema, labeled.guesses + inference.guesses, None
+    if roles.time is not None:
+        timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
+        schema, left_out = without_calendar_columns(schema, timeline, sample)
+        guesses += timeline.guesses + left_out
+    labeled = _with_features_kept(labeled.also_reading(roles.keep), schema)
 
     runner.progress.begin("Learning")
     from aucrank._jobs.learning import learn  # Imports scikit-learn, which bad input need not wait for.
 
     entities = find_entities(cells, roles.id, roles.group)
-    timeline = None if roles.time is None else find_timeline(sample, roles.time, replace(options, types=roles.types))
     maker = RowMaker(schema, entities, timeline, hides_review=learning.method != "auto")
     source, drawn = training_rows(runner, labeled, maker, cells, rates, seed)
     with gathered_warnings() as raised:
@@ -83,7 +87,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     summary = replace(
         labeled.summary(model.quality, target, None if entity_scores is None else entity_scores[1].height),
         method=learning.method,
-        guesses=labeled.guesses + inference.guesses,
+        guesses=guesses,
         warnings=(*labeled.warnings, *inference.warnings, *raised),
     )
     summary = Findings(model, maker, cells, sample, source.counts, learned).added_to(summary)

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from aucrank._columns import ColumnOptions, Schema, infer_schema, survey
 from aucrank._core.errors import InputError
+from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUP_NAMES, N, P
+from aucrank._core.moments import column_moments
 from aucrank._core.types import Floats
 from aucrank._io.reading.names import listed
 from aucrank._io.table import Block
@@ -17,6 +20,8 @@ from aucrank._validation.periods import Periods, labeled_periods
 
 # A column is taken as times if this share of its filled cells can be read as such.
 _READABLE = 0.5
+# From one row to the next in time, a calendar column shows at most this share of its variance, and changes this seldom.
+_CALENDAR_VARIANCE, _CALENDAR_CHANGES = 0.05, 0.3
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,28 @@ def find_timeline(sample: SampledRows, name: str, options: ColumnOptions) -> Tim
     first, last = label_text(block.frame[name].gather(matched[[times[matched].argmin(), times[matched].argmax()]]))
     warnings = (f"{unmatched}, so the model does not learn from them.",) * (len(matched) < len(known))
     return Timeline(schema, periods, (first, last), guesses, warnings)
+
+
+def without_calendar_columns(schema: Schema, timeline: Timeline, sample: SampledRows) -> tuple[Schema, tuple[str, ...]]:
+    """The schema without columns that only restate the time, such as a month, and a sentence that names them.
+
+    They cannot tell rows of one time apart, and what they seem to say of the labeled period does not hold in others.
+    """
+    times, X = timeline.times(sample.block), sparse.csr_array(schema.transform(sample.block))
+    # Ties are broken at random, since a file may be sorted by other columns within each day.
+    steps = X[np.lexsort((scramble(sample.positions.astype(np.uint64)), times))]
+    steps, scatter = sparse.csc_array(steps[1:] - steps[:-1]), column_moments(X).scatter
+    names = [
+        name
+        for name, span in schema.spans.items()
+        if steps[:, span].power(2).sum() < 2 * _CALENDAR_VARIANCE * scatter[span].sum()
+        and len(np.unique(steps[:, span].nonzero()[0])) < _CALENDAR_CHANGES * len(times)
+    ]
+    if not names or len(names) == len(schema.columns):
+        return schema, ()
+    columns = tuple(column for column in schema.columns if column.name not in names)
+    schema = replace(schema, columns=columns, left_out=schema.left_out | dict.fromkeys(names, "it restates the time"))
+    return schema, (f"These columns only restate the time, and are left out too: {listed(names, 20)}.",)
 
 
 def _read_as_times(block: Block, name: str, options: ColumnOptions) -> tuple[Schema, tuple[str, ...]]:

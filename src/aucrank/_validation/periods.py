@@ -12,7 +12,9 @@ from aucrank._core.labels import GROUPS, N, P, U, group_totals, judged_pair
 from aucrank._core.rows import Rows
 from aucrank._core.types import Bools, Floats, Ints
 
-# Time is cut into at most this many steps, each with at least this many labeled rows.
+# Labels that are less likely than this to be evenly spread over their periods are matched step by step.
+_EVEN_SPREAD = 0.01
+# There are at most this many steps, each with at least this many labeled rows.
 _MOST_STEPS, _LEAST_PER_STEP = 12, 20
 # A stretch without labels ends a period if it is this many times the usual gap, and holds this share of the rows.
 _BREAK_FACTOR, _BREAK_SHARE = 10, 0.02
@@ -45,6 +47,8 @@ def labeled_periods(times: Floats, groups: Ints) -> Periods:
 
 
 def _edges(known: Floats, others: Floats) -> Floats:
+    from scipy.stats import ks_2samp  # Slow to import, and only --time needs it.
+
     if not (len(known) and len(others)):
         return np.zeros(1)
     distinct = np.unique(known)
@@ -56,8 +60,13 @@ def _edges(known: Floats, others: Floats) -> Floats:
     if usual:  # A period begins a little before its first label, and ends a little after its last.
         starts = np.minimum(starts, others[(others.searchsorted(starts, "left") - usual).clip(min=0)])
         ends = np.maximum(ends, others[(others.searchsorted(ends, "right") + usual - 1).clip(max=len(others) - 1)])
+    edges = np.unique([*starts, *np.nextafter(ends, np.inf)])
+    inside = others[edges.searchsorted(others, "right") % 2 == 1]
+    # Steps add noise, and hide a real change in the rate of positives, so they are cut only on evidence.
+    if not len(inside) or ks_2samp(known, inside, method="asymp").pvalue > _EVEN_SPREAD:
+        return edges
     size = max(_LEAST_PER_STEP, len(known) // _MOST_STEPS)
-    return np.unique([*starts, *np.nextafter(ends, np.inf), *known[size : len(known) - size // 2 : size]])
+    return np.union1d(edges, known[size : len(known) - size // 2 : size])
 
 
 def earlier_and_later(rows: Rows) -> tuple[Bools, Bools]:
