@@ -11,6 +11,7 @@ from aucrank._core.errors import InputError
 from aucrank._core.labels import P
 from aucrank._io.formulas import escaped
 from aucrank._io.reading import ReadOptions, open_table
+from aucrank._io.writing import write_table
 from aucrank._matching.ids import label_by_ids
 
 TABLES = [
@@ -19,6 +20,8 @@ TABLES = [
     b'a\tb\n1\t"x\ny"\n2\t\'=z\n(2 rows)\n',
     b"sep=|\na|b\n1|2\n",
     b"1 2 3\n4 5 6\n",
+    b'"a" "b"\n"1" "x" 2\n"2" "y z" 3\n',
+    b'a,b\n1,"say \\"hi\\""\n2,"C:\\\\"\n',
     b'[{"a": 1, "b": {"c": [2]}},\n {"a": null}]',
     b'{"a": 1}\n{"b": "x"}\n',
     "a,b\né,2\n".encode("utf-16"),
@@ -26,9 +29,19 @@ TABLES = [
 LIBSVM = [b"+1 1:0.5 3:-2e3\n-1 qid:4 2:1 # note\n 7:1\n? 0:3\n1\n"]
 ARFF = [
     b"% c\n@relation r\n@attribute 'a b' real\n@attribute c {x,'y, z'}\n@attribute s string\n@data\n"
-    b"1.5,'y, z',\"q\\n\" % note\n?,x,t\n{1 'y, z'}\n{0 2, 2 u}\n"
+    b"1.5,'y, z',\"q\\n\" % note\n?,x,t\n{1 'y, z'}\n{0 2, 2 u}\n",
+    b"@relation r\n@attribute d date \"yy-MM-dd'T'HH:mm\"\n@attribute c {1\t2\t3}\n@data\n"
+    b"03-02-01T10:00\t2\n?,3,{0.5}\n{1 2}, {3}\n",
+]
+RIS = [
+    b"Provider: x\n\nTY  - JOUR\nT1  - A\n  b\nAU  - C\nAU  - D\n"
+    b"ZZ  - e\nPY  - 2020//\nER  - \n\nID  - 1\nTY  - GEN\nER  -\n",
+    b"PMID- 1\nDP  - 2020 Feb\nTI  - A \n      b\nLID - 10.1/c [doi]\nFAU - D\n\nPMID- 2\nBTI - E\n",
 ]
 IDS = [b"A-1\nb 2\n007\nDoe, J\n", b"id\n12\n13\n", b"x;1\ny;2\n", b"1,5\n2,5\n3\n", b"Total\n# 4\n'=a\n"]
+IDS += [b"['a', \"b c\"]\n- d\n1. e; f\n", b"2024-05-01T09:30:00+05:30\n2024-05-01\n1.50\n"]
+
+_PLAIN_LAYOUT = {"separator": ",", "encoding": "utf-8", "skip_rows": 0, "header_rows": 1, "skip_footer": 0}
 
 
 def _read(data, path, **options):
@@ -62,6 +75,11 @@ def check_table(data, folder):
         table, blocks = _read(out.getvalue().encode(), folder / "table.csv")
         if not any(repr(separator) not in guess for guess in table.guesses):
             assert _filled(_rows(blocks)) == _filled(rows)
+    # Spark's escapes, after a row that shows them.
+    rows = [["0", 'say "hi"', "x"], *rows]
+    escaped_rows = (",".join('"' + re.sub(r'(["\\])', r"\\\1", cell) + '"' for cell in row) for row in rows)
+    table, blocks = _read("\n".join(["n,a,b", *escaped_rows]).encode(), folder / "table.csv", **_PLAIN_LAYOUT)
+    assert _filled(_rows(blocks)) == _filled(rows)
 
 
 def check_libsvm(data, folder):
@@ -94,6 +112,20 @@ def check_arff(data, folder):
     lines = [*(f"@attribute a{i} string" for i in range(len(cells))), "@data", ", ".join(quoted) + " % it's a note"]
     lines.append("{" + ",".join(f"{i} {cell}" for i, cell in enumerate(quoted)) + "}")
     assert _rows(_read("\n".join(lines).encode(), folder / "table.arff")[1]) == [cells, cells]
+
+
+def check_ris(data, folder):
+    """The bytes as a file, whose records must read the same once they are written; and then as titles."""
+    blocks = []
+    with suppress(InputError):
+        _, blocks = _read(data, folder / "table.ris", format="ris")
+    if blocks:
+        write_table((block.frame for block in blocks), folder / "list.ris")
+        assert _rows(open_table(folder / "list.ris", ReadOptions(encoding="utf-8")).blocks()) == _rows(blocks)
+    titles = _cells(data)
+    content = "".join(f"TY  - JOUR\nTI  - {title}\nER  - \n" for title in titles)
+    _, blocks = _read(content.encode(), folder / "table.ris")
+    assert [title or "" for block in blocks for title in block.frame["title"]] == [title.strip() for title in titles]
 
 
 def check_ids(data, folder):

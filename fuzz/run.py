@@ -14,7 +14,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["aucrank._io", "aucrank._storage", "aucrank._jobs.persistence"]):
+with atheris.instrument_imports(
+    include=["aucrank._io", "aucrank._matching", "aucrank._storage", "aucrank._jobs.persistence"]
+):
     import aucrank._jobs.persistence  # noqa: F401 (`aucrank.load` would import it too late.)
     from fuzz.targets import TARGETS, near_miss
 

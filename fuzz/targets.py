@@ -6,6 +6,7 @@ TARGETS = {
     "sniffer": (files.check_table, files.TABLES),
     "libsvm": (files.check_libsvm, files.LIBSVM),
     "arff": (files.check_arff, files.ARFF),
+    "ris": (files.check_ris, files.RIS),
     "ids": (files.check_ids, files.IDS),
     "numbers": (cells.check_numbers, cells.NUMBERS),
     "dates": (cells.check_dates, cells.DATES),

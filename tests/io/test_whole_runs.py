@@ -1,15 +1,19 @@
 """Awkward tables through a whole run, against the same rows in a plain form."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+import rispy
 from polars.testing import assert_frame_equal
 
 import aucrank
 from aucrank._io import held
 from aucrank._io.writing import write_table
+from tests.cli.helpers import refusal, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::aucrank.RankingWarning")
 
@@ -82,6 +86,8 @@ def test_names_that_look_like_patterns(tmp_path):
     found.report(tmp_path / "r.html")
     for name in ("o.csv", "o.parquet", "o.jsonl"):
         write_table([found.model.score(named, reasons=1)], tmp_path / name)
+    roles = rank(named, id="^id$", label="^y$", time="^day$", keep="^plan$", top=5)
+    assert roles.list.columns[-1] == "^plan$"
     known = named.filter(named["^y$"] == "yes")
     for id in ("^id$", None):
         assert rank(named, id=id, label=None, positive=None, positives=known, ignore="^y$").summary.positives == len(
@@ -95,10 +101,46 @@ def test_only_shared_columns_are_learned_from(tmp_path):
     frame[60:].drop("plan").write_csv(tmp_path / "1.csv")
     assert_frame_equal(rank(tmp_path).list[:, 1:], rank(frame, ignore="plan").list[:, 1:], abs_tol=1e-3)
     known, rest = frame.filter(y="yes").select("x", "day"), frame.filter(y="").drop("y")
-    assert rank(rest, label=None, positive=None, positives=known).model.schema.names == ("x", "day")
+    assert {*rank(rest, label=None, positive=None, positives=known).model.schema.names} == {"x", "day"}
 
 
 def test_a_known_positive_stays_off_the_list_of_repeated_ids():
     frame = table()
     found = rank(pl.concat([frame, frame.with_columns(y=pl.lit(""))])).list
     assert set(found["id"]) == set(frame.filter(y="")["id"])
+
+
+def test_a_total_is_not_ranked():
+    frame = table().with_columns(pl.col("x").abs())
+    total = frame.select(pl.col("x").sum())
+    assert_frame_equal(rank(pl.concat([total, frame], how="diagonal")).list, rank(frame).list)
+
+
+def test_nominal_numbers_of_arff_are_categories(tmp_path):
+    head = "@relation r\n@attribute id numeric\n@attribute c {10,20,30}\n@attribute y {0,1,2}\n@data\n"
+    rows = (f"{i},{10 + i % 3 * 10},{1 if i % 6 == 1 else '?'}\n" for i in range(60))
+    (tmp_path / "t.arff").write_text(head + "".join(rows))
+    assert set(rank(tmp_path / "t.arff", positive=1).list["id"][:10].cast(int) % 3) == {1}
+
+
+def test_a_model_of_the_first_release_reads_pandas_objects_as_text():
+    frame = table().to_pandas()
+    frame["wait"] = pd.Series([timedelta(days=2 if y else i % 3) for i, y in enumerate(frame["y"])], dtype=object)
+    as_text = frame.assign(wait=frame["wait"].map(str))
+    model = rank(as_text, types={"wait": "category"}).model
+    assert replace(model, reading_version=1).score(frame).equals(model.score(as_text))
+
+
+def test_a_ris_file_gives_its_records_in_ranked_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = np.random.default_rng(0).choice(["bone", "egg", "tail", "claw", "nest", "skull"], (60, 6))
+    records = [
+        {"type_of_reference": "JOUR", "id": str(i), "title": " ".join(title), "volume": "7", "label": "in" * (i < 9)}
+        for i, title in enumerate(words)
+    ]
+    (tmp_path / "t.ris").write_text(rispy.dumps(records))
+    command = "rank t.ris --id id --label label --positive in --method samult"
+    run(f"{command} -o list.ris")
+    assert rispy.load(tmp_path / "list.ris") == [records[int(i)] for i in run(command).frame["id"]]
+    table().write_csv("t.csv")
+    assert "not a RIS file" in refusal("rank t.csv --label y --positive yes -o other.ris")

@@ -46,7 +46,7 @@ def rank(
 
     Args:
         table: A file, a folder, a glob, or - for standard input.
-        output: The list: .csv, .tsv, .parquet, .jsonl or .xlsx. CSV on standard output if left out.
+        output: The list: .csv, .tsv, .parquet, .jsonl, .xlsx or .ris. CSV on standard output if left out.
         reasons: Add each row's N strongest reasons.
         save: Write the model too.
         report: Write an HTML report too.
@@ -60,7 +60,7 @@ def rank(
 
         require_reasons(reasons)
         check_outputs(labels.files(table), table=output, others=(save, report))
-        asked = reading.input(table, id).keeping(keep), labels.options(), learning.options(), cut.options()
+        asked = reading.input(table, id).keeping(keep, output), labels.options(), learning.options(), cut.options()
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
             _check(fitted.summary, running)
@@ -129,7 +129,7 @@ def score(
     Args:
         model: A file from fit or rank --save.
         table: A file, a folder, a glob, or - for standard input.
-        output: The scores: .csv, .tsv, .parquet, .jsonl or .xlsx. CSV on standard output if left out.
+        output: The scores: .csv, .tsv, .parquet, .jsonl, .xlsx or .ris. CSV on standard output if left out.
         reasons: Add each row's N strongest reasons.
         id: The column of IDs, if it is not the model's.
     """
@@ -140,7 +140,7 @@ def score(
         from aucrank._jobs.persistence import load_table_model
 
         check_outputs((model, table), table=output)
-        saved, given = load_table_model(model), reading.input(table, id).keeping(keep)
+        saved, given = load_table_model(model), reading.input(table, id).keeping(keep, output)
         with _runner(running, output) as runner:
             frames, summary = score_table(runner, saved, given, reasons, allow_drift or ())
             _check(summary, running)

@@ -153,7 +153,7 @@ class LearningFlags:
 class FileFlags:
     """
     Args:
-        format: csv, tsv, xlsx, parquet, jsonl, arff or libsvm. This and the rest are guessed if left out.
+        format: csv, tsv, xlsx, parquet, jsonl, arff, libsvm or ris. This and the rest are guessed if left out.
         separator: One character, or tab.
         encoding: Such as utf-8, cp1252 or utf-16.
         header: Whether the first row names the columns.

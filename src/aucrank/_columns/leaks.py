@@ -36,7 +36,7 @@ def find_leaks(
         cells = all_cells[counted]
         if column.is_time and not has_time:
             warnings += _crowded_period(
-                column.name, sample.frame[column.name].gather(counted), np.asarray(cells.values), groups
+                column.name, sample.column(column.name).gather(counted), np.asarray(cells.values), groups
             )
         rules = np.array(
             [cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, positive))]

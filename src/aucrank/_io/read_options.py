@@ -5,7 +5,7 @@ from numbers import Integral
 
 from aucrank._core.errors import InputError
 
-FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl", "arff", "libsvm")
+FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl", "arff", "libsvm", "ris")
 # The most rows that a title, a header or a footer can have.
 EDGE_ROWS = 30
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

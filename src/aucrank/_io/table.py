@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from aucrank._core.types import Matrix
+from aucrank._core.types import Ints, Matrix
 from aucrank._io.read_options import ReadOptions
 
 
@@ -44,6 +44,15 @@ def _located(place: str, numbers: Sequence[int] | pl.Series, row: int) -> str:
     return f"{place} {numbers[int(row)]}"
 
 
+def kept_locator(locate: Callable[[int], str], kept: Ints | pl.Series) -> Callable[[int], str]:
+    """A `Block.locate` for these rows of another block."""
+    return partial(_located_kept, locate, kept)
+
+
+def _located_kept(locate: Callable[[int], str], kept: Ints | pl.Series, row: int) -> str:
+    return locate(int(kept[int(row)]))
+
+
 class Part(Protocol):
     """A piece of a table that any process can read by itself. It pickles small."""
 
@@ -66,6 +75,8 @@ class Table:
     cells: int | None = None
     # Columns that are there to be named, as IDs or labels, and that a fit does not learn from.
     not_features: tuple[str, ...] = ()
+    # Columns of digits that the file declares to be categories.
+    categories: tuple[str, ...] = ()
     # Whether the format leaves out a column that has no value, so that its absence means blank cells.
     omits_blank_columns: bool = False
 

@@ -15,8 +15,9 @@ from aucrank._core.files import replacing
 from aucrank._core.scratch import scratch_folder
 from aucrank._io import formulas, limits
 from aucrank._io.nested import json_text
+from aucrank._io.reading.ris import RECORD
 
-_TEXT_FORMATS = ("csv", "tsv", "jsonl")
+_TEXT_FORMATS = ("csv", "tsv", "jsonl", "ris")
 _EXCEL_DIGITS = 15
 
 
@@ -52,7 +53,7 @@ def output_format(path: str | os.PathLike[str]) -> str:
     if kind in ("", "txt"):
         return "csv"
     raise InputError(
-        f"Cannot tell which format {path} should have. End it in .csv, .tsv, .gz, .parquet, .jsonl or .xlsx."
+        f"Cannot tell which format {path} should have. End it in .csv, .tsv, .gz, .parquet, .jsonl, .xlsx or .ris."
     )
 
 
@@ -79,6 +80,11 @@ def _write_text(frames: Iterable[pl.DataFrame], kind: str, write: Callable[[byte
     for index, frame in enumerate(frames):
         if kind == "jsonl":
             write(frame.write_ndjson().encode())
+            continue
+        if kind == "ris":
+            if RECORD not in frame.columns or frame[RECORD].has_nulls():
+                raise InputError("Only rows that were read from RIS files can be written as RIS. Write .csv or .xlsx.")
+            write("".join(f"{record}\n\n" for record in frame[RECORD]).replace("\n", "\r\n").encode())
             continue
         if escape:
             frame = _escaped(frame)

@@ -99,7 +99,7 @@ class Findings:
         names = (
             names
             if id_column is None
-            else label_text(cells.frame[id_column]).zip_with(cells.frame[id_column].is_not_null(), names)
+            else label_text(cells.frame[id_column]).zip_with(cells.block.column(id_column).is_not_null(), names)
         )
         labeled = pl.DataFrame({"position": held_out.rows, "fold key": held_out.clusters}).filter(held_out.groups != U)
         rows = pl.DataFrame({"position": cells.positions, "entity": self._keys, "name": names})

@@ -14,6 +14,7 @@ from aucrank._core.types import Floats
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._io.held import MemoryPart, held_if_small
 from aucrank._io.reading import open_table
+from aucrank._io.reading.opening import READING_VERSION
 from aucrank._jobs.entities import find_entities
 from aucrank._jobs.findings import Findings
 from aucrank._jobs.labeled import LabeledTable, label_table
@@ -79,7 +80,9 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
         learned = learn(source, drawn, learning)
     ranker, hashes = learned.ranker, drawn.hashes[drawn.groups != U]
     schema = with_traits(schema, sample.block, sample.groups, labeled.counts)
-    model = TableModel(learning.method, schema, ranker.scorer_, ranker.intercept_, roles.id, learned.quality, hashes)
+    model = TableModel(
+        learning.method, schema, ranker.scorer_, ranker.intercept_, roles.id, learned.quality, hashes, READING_VERSION
+    )
 
     entity_scores = None
     if learning.one_per_id:

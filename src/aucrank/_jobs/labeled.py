@@ -15,6 +15,7 @@ from aucrank._io.table import Part, Table
 from aucrank._jobs.options import LabelOptions
 from aucrank._jobs.running import Runner
 from aucrank._jobs.segments import Segment
+from aucrank._jobs.totals import without_totals
 from aucrank._matching.counting import PartMap
 from aucrank._matching.ids import label_by_ids
 from aucrank._matching.labeling import LabelLookup, label_by_column
@@ -61,6 +62,7 @@ def label_table(
 ) -> LabeledTable:
     """The segments read every column but those in `ignore`, and always the IDs and the labels."""
     map_parts = partial(_map_with_progress, runner)
+    table, on_totals = without_totals(table, id_column)
     if labels.from_lists:
         labeling = label_by_ids(table, id_column, labels.positives, labels.negatives, ignore, map_parts)
         label_column = table.label_column
@@ -86,7 +88,7 @@ def label_table(
         if size
     )
     rows = sum(labeling.sizes)
-    warnings = labeling.warnings + (reviews.warnings if reviews else ())
+    warnings = on_totals + labeling.warnings + (reviews.warnings if reviews else ())
     guesses = table.guesses + labeling.guesses
     return LabeledTable(segments, rows, labeling.counts, label_column, guesses, warnings, labeling.lacking)
 

@@ -52,6 +52,8 @@ class TableModel:
     quality: Quality | None
     # Of a sample of the labeled rows, so that an evaluation can tell when it is given the same rows.
     labeled_hashes: Hashes
+    # The `READING_VERSION` of the fit.
+    reading_version: int = 1
 
     def __repr__(self) -> str:
         return f"TableModel(method={self.method!r}, columns={len(self.schema.names)}, quality={self.quality!r})"
@@ -120,7 +122,7 @@ def score_table(
 
 def open_for(model: TableModel, given: Input) -> tuple[TableModel, Table, str | None]:
     """The model for this file's headings, decimal mark and date order, the table, and its column of IDs."""
-    table = open_table(given.data, given.reading)
+    table = open_table(given.data, given.reading, model.reading_version)
     model = replace(model, schema=_respelled(model.schema, table.columns))
     try:
         model.schema.require(table.columns)

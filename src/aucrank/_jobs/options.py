@@ -8,6 +8,7 @@ from aucrank._columns import ColumnOptions
 from aucrank._core.arguments import read_count, read_number, read_option
 from aucrank._core.errors import InputError
 from aucrank._io.reading import ReadOptions
+from aucrank._io.writing import output_format
 from aucrank._jobs.methods import METHODS
 
 MOST_REASONS = 100
@@ -23,9 +24,11 @@ class Input:
     styles: ColumnOptions = field(default_factory=ColumnOptions)
     # Columns to copy into the list.
     keep: tuple[str, ...] = ()
+    # Whether the list is written as RIS, which needs the whole records.
+    as_ris: bool = False
 
-    def keeping(self, keep: Any) -> "Input":
-        return replace(self, keep=column_names(keep))
+    def keeping(self, keep: Any, output: str | None = None) -> "Input":
+        return replace(self, keep=column_names(keep), as_ris=output is not None and output_format(output) == "ris")
 
     @staticmethod
     def of(

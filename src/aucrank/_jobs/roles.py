@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from aucrank._columns import ColumnOptions
 from aucrank._core.errors import InputError
 from aucrank._io.reading import find_column
+from aucrank._io.reading.ris import RECORD
 from aucrank._io.table import Table
 from aucrank._jobs.options import Input, Learning
 
@@ -17,6 +18,8 @@ class Roles:
     ignore: tuple[str, ...]
     keep: tuple[str, ...]
     types: dict[str, str]
+    # Those that the file itself declares to be categories.
+    categories: tuple[str, ...]
 
     @property
     def unread(self) -> tuple[str, ...]:
@@ -26,7 +29,9 @@ class Roles:
         """What to make features of: no column with a role, but for those that are only kept."""
         others = (name for name in (self.id, self.group, self.time, *left_out) if name is not None)
         types = {name: kind for name, kind in self.types.items() if name != self.time}
-        return replace(styles, ignore=(*self.ignore, *others), types=types)
+        ignore = (*self.ignore, *others)
+        declared = {name: "category" for name in self.categories if name not in ignore}
+        return replace(styles, ignore=ignore, types=declared | types)
 
     def require_apart_from(self, label_column: str | None) -> None:
         for flag, name in (("--group", self.group), ("--time", self.time)):
@@ -47,8 +52,11 @@ def find_roles(table: Table, given: Input, learning: Learning) -> Roles:
         tuple(find_column(table, name, "--ignore") for name in learning.ignore),
         kept_columns(table, given),
         {find_column(table, name, "--type"): kind for name, kind in learning.types.items()},
+        table.categories,
     )
 
 
 def kept_columns(table: Table, given: Input) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(find_column(table, name, "--keep") for name in given.keep))
+    if given.as_ris and RECORD not in table.columns:
+        raise InputError(f"{table.name} is not a RIS file, so its list cannot be written as RIS. Write .csv or .xlsx.")
+    return tuple(dict.fromkeys(find_column(table, name, "--keep") for name in (*given.keep, *[RECORD] * given.as_ris)))

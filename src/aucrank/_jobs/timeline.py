@@ -56,7 +56,7 @@ def find_timeline(sample: SampledRows, name: str, options: ColumnOptions) -> Tim
         raise InputError(
             f"{unmatched}, so they cannot be compared like with like. Add unlabeled rows from that period to the table."
         )
-    first, last = label_text(block.frame[name].gather(matched[[times[matched].argmin(), times[matched].argmax()]]))
+    first, last = label_text(block.column(name).gather(matched[[times[matched].argmin(), times[matched].argmax()]]))
     warnings = (f"{unmatched}, so the model does not learn from them.",) * (len(matched) < len(known))
     return Timeline(schema, periods, (first, last), guesses, warnings)
 

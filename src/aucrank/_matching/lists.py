@@ -17,7 +17,7 @@ from aucrank._io.reading.names import folded, match_columns, pick, similar_colum
 from aucrank._io.reading.opening import find_files, is_frame, open_files
 from aucrank._io.reading.text import CHUNK_BYTES, LEGACY_ENCODINGS, guess_encoding, opened
 from aucrank._io.reading.typed import open_frame
-from aucrank._io.table import Block, Part, Table
+from aucrank._io.table import Block, Part, Table, kept_locator
 from aucrank._matching.labeling import label_text
 from aucrank._matching.pasted import splittings
 
@@ -59,7 +59,7 @@ class _ExtraPart:
             frame = _renamed(block.frame, self.names)
             if self.in_main:
                 kept = (~self.keys(frame).is_in(self.in_main).fill_null(False)).arg_true()
-                frame, block = frame[kept], replace(block, locate=partial(_locate_kept, block.locate, kept))
+                frame, block = frame[kept], replace(block, locate=kept_locator(block.locate, kept))
             if frame.height:
                 blank = pl.Series(dtype=pl.String).clear(frame.height)
                 frame = frame.hstack([blank.alias(name) for name in columns or () if name not in self.names])
@@ -157,10 +157,6 @@ def _cells_of(table: Table, column: str) -> Iterator[str | None]:
 
 def _renamed(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
     return pl.DataFrame({name: frame[own] for name, own in names.items()})
-
-
-def _locate_kept(locate: Callable[[int], str], kept: pl.Series, row: int) -> str:
-    return locate(kept[int(row)])
 
 
 def _spelled_like(ids: list[Any], main: Table, column: str) -> Iterable[str | None]:

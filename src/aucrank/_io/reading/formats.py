@@ -10,6 +10,7 @@ from aucrank._io.reading.arff import open_arff
 from aucrank._io.reading.delimited import open_delimited
 from aucrank._io.reading.jsonl import open_jsonl
 from aucrank._io.reading.libsvm import looks_like_libsvm, open_libsvm
+from aucrank._io.reading.ris import looks_like_ris, open_ris
 from aucrank._io.reading.text import CHUNK_BYTES, TextFile, guess_encoding, opened
 from aucrank._io.reading.typed import open_parquet
 from aucrank._io.table import Table
@@ -27,10 +28,10 @@ _FOREIGN = {
     rb"%PDF-": "a PDF",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|\?xml )": "an HTML or XML",
 }
-_EXTENSIONS = {"svm": "libsvm", "json": "jsonl", "ndjson": "jsonl", "pq": "parquet"} | {
-    kind: kind for kind in ("csv", "tsv", "libsvm", "jsonl", "arff", "parquet", "xlsx")
+_EXTENSIONS = {"svm": "libsvm", "json": "jsonl", "ndjson": "jsonl", "pq": "parquet", "nbib": "ris"} | {
+    kind: kind for kind in ("csv", "tsv", "libsvm", "jsonl", "arff", "parquet", "xlsx", "ris")
 }
-_LINE_READERS = {"jsonl": open_jsonl, "arff": open_arff, "libsvm": open_libsvm}
+_LINE_READERS = {"jsonl": open_jsonl, "libsvm": open_libsvm, "ris": open_ris}
 _LAYOUT = ("header", "header_rows", "skip_rows", "skip_footer")
 # The flags that each format obeys. The others obey only --encoding.
 _FLAGS = {"parquet": (), "xlsx": (*_LAYOUT, "sheet")} | dict.fromkeys(
@@ -38,7 +39,7 @@ _FLAGS = {"parquet": (), "xlsx": (*_LAYOUT, "sheet")} | dict.fromkeys(
 )
 
 
-def open_file(path: Path, name: str, options: ReadOptions) -> Table:
+def open_file(path: Path, name: str, options: ReadOptions, reading: int) -> Table:
     with opened(path, name) as stream:
         head = stream.read(CHUNK_BYTES)
     if not head:
@@ -58,7 +59,10 @@ def open_file(path: Path, name: str, options: ReadOptions) -> Table:
     kind = kind or _by_content(file)
     if options.format == "tsv":
         options = replace(options, separator=options.separator or "\t")
-    table = _LINE_READERS[kind](file) if kind in _LINE_READERS else open_delimited(file, options)
+    if kind == "arff":
+        table = open_arff(file, obeys_dates=reading > 1)
+    else:
+        table = _LINE_READERS[kind](file) if kind in _LINE_READERS else open_delimited(file, options)
     table = _noting_unused_flags(table, kind, options)
     if options.encoding is None and file.encoding != "utf-8":
         return replace(table, guesses=(f"read the text as {file.encoding} (--encoding overrides this)", *table.guesses))
@@ -80,5 +84,7 @@ def _by_content(file: TextFile) -> str:
         return "jsonl"
     if re.match(r"(\s*+%.*+)*+\s*+@relation", text, re.IGNORECASE):
         return "arff"
+    if looks_like_ris(text):
+        return "ris"
     starts = [line[:2000].rpartition(" ")[0] if len(line) > 2000 else line for line in text.split("\n")[:100]]
     return "libsvm" if looks_like_libsvm(starts) else "csv"

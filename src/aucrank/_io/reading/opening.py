@@ -23,14 +23,17 @@ from aucrank._io.reading.typed import open_frame
 from aucrank._io.table import Table
 
 _GUESS_ALL = ReadOptions()
+# A model scores cells as they were read when it was fitted. In version 1, ARFF's date formats were not obeyed, and
+# pandas' arrays, and its durations outside NumPy, were text.
+READING_VERSION = 2
 
 
-def open_table(source: Any, options: ReadOptions = _GUESS_ALL) -> Table:
+def open_table(source: Any, options: ReadOptions = _GUESS_ALL, reading: int = READING_VERSION) -> Table:
     """Open a file, folder or glob, "-" for standard input, or a polars or pandas data frame."""
     if is_frame(source):
-        return open_frame(source)
+        return replace(open_frame(source, as_text=reading == 1), options=options)
     name, files = find_files(source)
-    return replace(open_files(name, files, options), options=options)
+    return replace(open_files(name, files, options, reading), options=options)
 
 
 def is_frame(source: Any) -> bool:
@@ -59,12 +62,12 @@ def find_files(source: Any) -> tuple[str, dict[str, Path]]:
     return name, {str(file): file.absolute() for file in files}
 
 
-def open_files(name: str, files: dict[str, Path], options: ReadOptions) -> Table:
+def open_files(name: str, files: dict[str, Path], options: ReadOptions, reading: int = READING_VERSION) -> Table:
     # A job writes an empty file for each of its parts that got no rows.
     empty = [file for file, path in files.items() if _is_empty(path, file)]
     guesses = {"passed over as empty": empty} if 0 < len(empty) < len(files) else {}
     files = {file: path for file, path in files.items() if file not in empty} or files
-    tables = [open_file(path, file, options) for file, path in files.items()]
+    tables = [open_file(path, file, options, reading) for file, path in files.items()]
     for table in tables:
         for guess in table.guesses:
             guesses.setdefault(guess, []).append(table.name)

@@ -51,7 +51,8 @@ def _rows_of(cells: pl.Series, column: pl.Series) -> Ints | None:
     return None if rows.has_nulls() else rows.to_numpy()
 
 
-def from_pandas(column: Any) -> pl.Series:
+def from_pandas(column: Any, as_text: bool = False) -> pl.Series:
+    """With `as_text`, arrays and durations that are Python objects become text."""
     if getattr(column.dtype, "tz", None) is not None:
         return pl.Series(column.dt.tz_convert(None).dt.as_unit("us").to_numpy()).dt.replace_time_zone("UTC")
     if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufmM":
@@ -59,9 +60,9 @@ def from_pandas(column: Any) -> pl.Series:
         return pl.Series(values, nan_to_null=True)
     cells = [None if absent else cell for cell, absent in zip(column.tolist(), column.isna().tolist(), strict=True)]
     kinds = {type(cell) for cell in cells if cell is not None}
-    if column.dtype.name != "category" and kinds:
-        if kinds in ({bool}, {float}):
-            return pl.Series(cells)
+    if column.dtype.name != "category" and kinds in ({bool}, {float}):
+        return pl.Series(cells)
+    if column.dtype.name != "category" and kinds and not as_text:
         if all(issubclass(kind, timedelta | np.timedelta64) for kind in kinds):
             return from_pandas(column.astype("timedelta64[us]"))
         if kinds <= {list, tuple, np.ndarray} and (vectors := _vectors(cells)) is not None:

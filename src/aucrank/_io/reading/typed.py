@@ -98,11 +98,11 @@ class FramePart:
             yield Block(frame, locator(f"{self.name}, row", self.numbers[start : start + step]))
 
 
-def open_frame(frame: Any) -> Table:
+def open_frame(frame: Any, as_text: bool = False) -> Table:
     """A polars or pandas data frame. A named pandas index becomes a column."""
     name = "the data frame"
     if not isinstance(frame, pl.DataFrame):
-        frame = pl.DataFrame({name: from_pandas(column) for name, column in named_columns(frame).items()})
+        frame = pl.DataFrame({name: from_pandas(column, as_text) for name, column in named_columns(frame).items()})
     limits.COLUMNS.check(frame.width, name)
     part = FramePart(frame, name, range(1, frame.height + 1))
     return Table(name, tuple(frame.columns), (part,), cells=frame.height * frame.width)
