@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from aucrank._columns.cells import as_floats, distinct_keys
 from aucrank._columns.number_parsing import HUGE, parse_numbers
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._io.held import MemoryPart
+from aucrank._io.reading.layout import is_number
 from aucrank._io.table import Block, Table, kept_locator
 
 # The columns of numbers that are added up, and the rows that show which columns those are.
@@ -100,12 +102,18 @@ def _are_equal(cells: Floats | float, sums: Floats | float) -> Bools:
 
 def _numbers(blocks: tuple[Block, ...], others: Collection[str | None]) -> Floats:
     """The first few columns of numbers, with 0 for any other cell."""
-    names = [name for name in blocks[0].frame.columns[: 10 * _COLUMNS] if name not in others]
-    glance = replace(blocks[0], frame=blocks[0].frame.head(_GLANCE))
-    numeric = [name for name, cells in zip(names, _read(glance, names), strict=True) if cells.any()][:_COLUMNS]
+    glance = (cells for cells in blocks[0].frame.head(_GLANCE) if cells.name not in others)
+    numeric = [cells.name for cells in islice(filter(_holds_numbers, glance), _COLUMNS)]
     return np.vstack(
         [np.array(list(_read(block, numeric))).reshape(len(numeric), block.frame.height).T for block in blocks]
     )
+
+
+def _holds_numbers(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric()
+    filled = [cell for cell in cells.to_list() if cell]
+    return 2 * sum(map(is_number, filled)) > len(filled)
 
 
 def _read(block: Block, names: list[str]) -> Iterator[Floats]:
