@@ -71,3 +71,12 @@ def test_other_table_formats_are_named(tmp_path, log, name):
     for source in (tmp_path, f"{tmp_path}/data/*.parquet"):
         with pytest.raises(InputError, match=name):
             open_table(source)
+
+
+@pytest.mark.parametrize(
+    ("ending", "save"), [("parquet", pl.DataFrame.write_parquet), ("xlsx", pl.DataFrame.write_excel)]
+)
+def test_codes_that_one_file_stores_as_numbers(tmp_path, ending, save):
+    for number, codes in enumerate(([17, 18], ["K17", "18"])):
+        save(pl.DataFrame({"n": [1, 2], "code": codes}), tmp_path / f"{number}.{ending}")
+    assert rows(tmp_path) == [(1, "17"), (2, "18"), (1, "K17"), (2, "18")]

@@ -9,7 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from aucrank._columns.cells import as_text
+from aucrank._columns.cells import as_text, as_written
+from aucrank._io.mixed import joined_keeping_types
 from aucrank._io.reading import open_table, typed
 
 
@@ -70,3 +71,12 @@ def test_a_period_is_spelled_as_in_a_data_frame(tmp_path, frequency):
 def test_an_extension_type_is_what_it_stores():
     column = pl.Series("j", ['{"a": 1}']).ext.to(pl.Extension("arrow.json", pl.String))
     assert cells(column.to_frame()).schema == {"j": pl.String}
+
+
+def test_a_joined_column_of_several_types_is_spelled_cell_by_cell():
+    parts = [pl.Series([timedelta(days=2)], dtype=pl.Duration(unit)) for unit in ("ms", "ns")] + [
+        pl.Series([0.1 + 0.2])
+    ]
+    joined = joined_keeping_types([part.to_frame("x") for part in parts])["x"]
+    for spell in (as_text, as_written):
+        assert spell(joined).to_list() == [spell(part)[0] for part in parts]

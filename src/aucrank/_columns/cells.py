@@ -145,6 +145,8 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def as_written(series: pl.Series) -> pl.Series:
     """Cells as a person would have typed them: 0.3 and not 0.30000000000000004, a date without its midnight."""
+    if series.dtype == pl.Struct:
+        return merged_text(series, as_written)
     if series.dtype == pl.Duration:
         return pl.Series(
             [None if np.isnan(value) else show_duration(value) for value in as_floats(series)], dtype=pl.String

@@ -23,7 +23,8 @@ def typed_fields(column: pl.Series) -> list[pl.Series]:
 
 
 def merged_text(column: pl.Series, spell: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    return reduce(pl.Series.fill_null, map(spell, typed_fields(column))).alias(column.name)
+    texts = (spell(field).set(field.is_null(), None) for field in typed_fields(column))
+    return reduce(pl.Series.fill_null, texts).alias(column.name)
 
 
 def _joined(pieces: list[pl.Series]) -> pl.Series:

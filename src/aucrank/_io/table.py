@@ -77,6 +77,9 @@ class Table:
     not_features: tuple[str, ...] = ()
     # Columns of digits that the file declares to be categories.
     categories: tuple[str, ...] = ()
+    # In a typed file, the columns of whole numbers, and all those that are not text.
+    whole: frozenset[str] = frozenset()
+    typed: frozenset[str] = frozenset()
     # Whether the format leaves out a column that has no value, so that its absence means blank cells.
     omits_blank_columns: bool = False
 

@@ -25,13 +25,15 @@ def join_files(name: str, tables: Sequence[Table], paths: Sequence[Path]) -> Tab
     filled = [pair for pair in zip(tables, paths, strict=True) if pair[0].parts] or [(tables[0], paths[0])]
     held = [dict.fromkeys((*table.columns, *_partition_columns(table, name))) for table, _ in filled]
     order = tuple(dict.fromkeys(chain.from_iterable(held)))
+    texts = {column for table, _ in filled for column in table.columns if column not in table.typed}
     files, lacking = list[_FilePart](), dict[str, None]()
     for (table, path), own in zip(filled, held, strict=True):
         absent = [column for column in order if column not in own]
         if not table.omits_blank_columns or own.keys().isdisjoint(held[0]):
             lacking |= dict.fromkeys(absent)
         constants = _partition_columns(table, name) | dict.fromkeys(absent)
-        files += [_FilePart(part, table.columns[0], constants, path.stat().st_size) for part in table.parts]
+        codes, size = table.whole & texts, path.stat().st_size
+        files += [_FilePart(part, table.columns[0], constants, codes, size) for part in table.parts]
     groups = batched_by_size(files, lambda file: file.file_bytes, SHARED_BYTES)
     counts = [table.cells for table, _ in filled]
     first = filled[0][0]
@@ -62,13 +64,18 @@ class _FilePart:
     first_column: str
     # The columns that its folders give to the file, and with None those that it lacks.
     constants: dict[str, str | None]
+    # Whole numbers that other files hold as text, such as 17 beside K17. Only as text can they count as categories.
+    codes: frozenset[str]
     file_bytes: int
 
     def blocks(self, columns: Sequence[str]) -> Iterator[Block]:
         # At least one column is read, to learn the number of rows.
         for block in self.part.blocks([name for name in columns if name not in self.constants] or [self.first_column]):
             added = [pl.Series(name, [value] * block.frame.height, pl.String) for name, value in self.constants.items()]
-            yield replace(block, frame=pick(block.frame.hstack(added), columns))
+            frame = pick(block.frame.hstack(added), columns)
+            if not self.codes.isdisjoint(columns):
+                frame = pl.DataFrame([cells.cast(pl.String) if cells.name in self.codes else cells for cells in frame])
+            yield replace(block, frame=frame)
 
 
 @dataclass(frozen=True)

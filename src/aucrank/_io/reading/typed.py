@@ -26,13 +26,16 @@ PART_CELLS = 2**26
 
 def open_parquet(path: Path, name: str) -> Table:
     with _naming_damage(name), _parquet_file(path) as file:
-        columns, rows, declared = tuple(file.schema_arrow.names), file.metadata.num_rows, declared_types(file)
+        schema, rows, declared = file.schema_arrow, file.metadata.num_rows, declared_types(file)
+    columns = tuple(schema.names)
     limits.COLUMNS.check(len(columns), name)
     if len(set(columns)) < len(columns):
         raise InputError(f"{name} has several columns of one name. Export it with a name for each.")
     step = max(1, PART_CELLS // max(1, len(columns)))
     parts = tuple(ParquetPart(path, name, start, step, declared) for start in range(0, rows, step))
-    return Table(name, columns, parts, cells=rows * len(columns))
+    whole = frozenset(field.name for field in schema if pyarrow.types.is_integer(field.type))
+    typed = frozenset(field.name for field in schema if "string" not in str(field.type))
+    return Table(name, columns, parts, cells=rows * len(columns), whole=whole, typed=typed)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,11 @@ def _open_sheet(book: fastexcel.ExcelReader, sheet: str, marks: SheetMarks, name
     if unread := [*marks.errors, *blanked]:
         guesses.append(f"read {len(unread):,} cell{'s' * (len(unread) > 1)} as blank: {listed(dict.fromkeys(unread))}")
     part = FramePart(frame, name, keep.arg_true() + layout.start)
-    return Table(name, layout.names, (part,), tuple(guesses), cells=frame.height * frame.width)
+    whole = frozenset(cells.name for cells in frame if cells.dtype.is_integer())
+    typed = frozenset(cells.name for cells in frame if cells.dtype != pl.String)
+    return Table(
+        name, layout.names, (part,), tuple(guesses), cells=frame.height * frame.width, whole=whole, typed=typed
+    )
 
 
 def _columns(text: pl.DataFrame, load: Callable[..., fastexcel.ExcelSheet]) -> tuple[list[pl.Series], list[str]]:
