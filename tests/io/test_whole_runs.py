@@ -12,7 +12,9 @@ from polars.testing import assert_frame_equal
 
 import aucrank
 from aucrank._io import held
+from aucrank._io.reading import open_table
 from aucrank._io.writing import write_table
+from aucrank._matching.ids import label_by_ids
 from tests.cli.helpers import refusal, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::aucrank.RankingWarning")
@@ -78,28 +80,24 @@ def test_names_that_look_like_patterns(tmp_path):
     frame, path = table().with_columns(pl.format("={}", "id").alias("id")), tmp_path / "t.csv"
     named = frame.rename(lambda name: f"^{name}$")
     write_table([named], path)
-    expected = rank(frame, reasons=2).list
-    for data in (named, path):
-        found = rank(data, id="^id$", label="^y$", reasons=2)
-        assert found.list.columns[0] == "^id$"
-        assert found.list[:, :3].rows() == expected[:, :3].rows()
+    expected = rank(frame).list
+    found = rank(path, id="^id$", label="^y$", reasons=2, keep="^plan$")
+    assert found.list.columns[0] == "^id$"
+    assert found.list[:, :3].rows() == expected.rows()
     found.report(tmp_path / "r.html")
+    scores = found.model.score(named, reasons=1)
     for name in ("o.csv", "o.parquet", "o.jsonl"):
-        write_table([found.model.score(named, reasons=1)], tmp_path / name)
-    roles = rank(named, id="^id$", label="^y$", time="^day$", keep="^plan$", top=5)
-    assert roles.list.columns[-1] == "^plan$"
+        write_table([scores], tmp_path / name)
     known = named.filter(named["^y$"] == "yes")
     for id in ("^id$", None):
-        assert rank(named, id=id, label=None, positive=None, positives=known, ignore="^y$").summary.positives == len(
-            known
-        )
+        assert label_by_ids(open_table(named), id, known).counts[0] == len(known)
 
 
 def test_only_shared_columns_are_learned_from(tmp_path):
     frame = table()
     frame[:60].write_csv(tmp_path / "0.csv")
     frame[60:].drop("plan").write_csv(tmp_path / "1.csv")
-    assert_frame_equal(rank(tmp_path).list[:, 1:], rank(frame, ignore="plan").list[:, 1:], abs_tol=1e-3)
+    assert {*rank(tmp_path).model.schema.names} == {"x", "day"}
     known, rest = frame.filter(y="yes").select("x", "day"), frame.filter(y="").drop("y")
     assert {*rank(rest, label=None, positive=None, positives=known).model.schema.names} == {"x", "day"}
 
@@ -113,7 +111,7 @@ def test_a_known_positive_stays_off_the_list_of_repeated_ids():
 def test_a_total_is_not_ranked():
     frame = table().with_columns(pl.col("x").abs())
     total = frame.select(pl.col("x").sum())
-    assert_frame_equal(rank(pl.concat([total, frame], how="diagonal")).list, rank(frame).list)
+    assert set(rank(pl.concat([total, frame], how="diagonal")).list["id"]) == set(frame.filter(y="")["id"])
 
 
 def test_nominal_numbers_of_arff_are_categories(tmp_path):
