@@ -102,3 +102,10 @@ def test_columns_that_restate_the_time_are_left_out_too():
     opened = pl.col("opened").dt
     year().with_columns(month=opened.strftime("%b"), day=opened.day()).write_csv("table.csv")
     assert "are left out too: 'day', 'month'." in run(f"rank table.csv {FAST} --time opened").err
+
+
+def test_labels_of_one_day_say_nothing_of_other_times():
+    year().with_columns(pl.col("opened").dt.truncate("3mo")).write_csv("table.csv")
+    verdict = run(f"rank table.csv {FAST} --time opened -o list.csv --json").summary["verdict"]
+    assert verdict["kind"] == "doubtful"
+    assert "do not show that the ranking carries over" in verdict["doubts"][0]

@@ -21,6 +21,11 @@ from aucrank._reporting.summary import Summary
 if TYPE_CHECKING:
     from aucrank._jobs.learning import Learned
 
+# With more of the list than this outside the labeled periods, the later labels must show that the model carries over.
+_MOST_OUTSIDE = 0.5
+# Fewer copies than this share of the labels are a detail, unless they are texts: ordinary rows can be alike too.
+_NOTABLE_COPIES = 0.1
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -34,13 +39,15 @@ class Findings:
     learned: "Learned"
 
     def added_to(self, summary: Summary) -> Summary:
-        timeline, selection, doubts = self.maker.timeline, self.learned.selection, self._doubts()
-        review = self._review(summary)
+        timeline, selection, doubts = self.maker.timeline, self.learned.selection, self._doubts(summary)
+        review, copies = self._review(summary), self._copies()
+        n_labels = len(np.unique(self._keys[self.cells.groups != U]))
+        notable = self.model.schema.is_sparse or sum(map(len, copies)) >= _NOTABLE_COPIES * n_labels
         summary = replace(
             summary,
             members=selection.members if selection else (),
-            details=tuple(self.learned.details),
-            notes=self._notes(summary),
+            details=(*self.learned.details, *label_wording.copies([] if notable else copies)),
+            notes=(*label_wording.copies(copies if notable else []), *self._notes(summary)),
             entities=self._entities(summary),
             review=review,
             verdict=verdict_on(self.model.quality, review, has_doubts=bool(doubts)),
@@ -65,7 +72,7 @@ class Findings:
         positives, negatives = (len(np.unique(self._keys[groups == group])) for group in (P, N))
         return self.maker.entities.columns[0], positives, negatives
 
-    def _doubts(self) -> tuple[str, ...]:
+    def _doubts(self, summary: Summary) -> tuple[str, ...]:
         sample, timeline, entities, quality = self.sample, self.maker.timeline, self.maker.entities, self.model.quality
         if timeline is not None:  # Columns that only tell the period apart are no leak.
             sample = sample.take(
@@ -76,22 +83,29 @@ class Findings:
         doubts += self.learned.selection.warnings() if self.learned.selection else []
         if entities is not None and entities.splits_ids:
             doubts.append(label_wording.ids_span_groups(*entities.columns))
-        if quality and quality.fades_with_time:
-            doubts.append(label_wording.FADES_WITH_TIME)
+        if timeline is not None and quality is not None and quality.learned:
+            forward, outside = quality.auc_forward, self._outside(summary)
+            if quality.fades_with_time:
+                doubts.append(label_wording.FADES_WITH_TIME)
+            elif outside > _MOST_OUTSIDE and (forward is None or forward.low <= 0.5):
+                doubts.append(label_wording.unproven_in_other_times(outside))
         return tuple(doubts)
 
+    def _outside(self, summary: Summary) -> float:
+        """The share of the unlabeled rows that lie outside the labeled periods."""
+        return 1 - min(float(self.counts[U]) / summary.unlabeled, 1) if summary.unlabeled else 0
+
     def _notes(self, summary: Summary) -> tuple[str, ...]:
-        notes, timeline, n_reviewed = self._copies(), self.maker.timeline, int(self.cells.reviewed.sum())
-        notes += self.learned.selection.notes() if self.learned.selection else []
+        timeline, n_reviewed = self.maker.timeline, int(self.cells.reviewed.sum())
+        notes = self.learned.selection.notes() if self.learned.selection else []
         if n_reviewed and self.maker.hides_review:
             notes.append(label_wording.review_not_learned(n_reviewed))
         if timeline is not None:
-            outside = 1 - min(self.counts[U] / summary.unlabeled, 1) if summary.unlabeled else 0
-            notes += label_wording.period_sentences(timeline.span, outside, self.model.quality)
+            notes += label_wording.period_sentences(timeline.span, self._outside(summary), self.model.quality)
         return tuple(notes)
 
-    def _copies(self) -> list[str]:
-        """Names the labeled rows of different entities that had to share a fold."""
+    def _copies(self) -> list[list[str]]:
+        """The names of labeled rows of different entities that had to share a fold."""
         held_out, cells, id_column = self.learned.out_of_fold, self.cells, self.model.id_column
         if held_out is None:
             return []
@@ -105,7 +119,7 @@ class Findings:
         rows = pl.DataFrame({"position": cells.positions, "entity": self._keys, "name": names})
         rows = rows.join(labeled, "position", maintain_order="left").unique("entity", keep="first", maintain_order=True)
         sets = rows.group_by("fold key", maintain_order=True).agg("name")["name"].to_list()
-        return label_wording.copies([names for names in sets if len(names) > 1])
+        return [names for names in sets if len(names) > 1]
 
     def _review(self, summary: Summary) -> ReviewRecord | None:
         if not len(rows := np.flatnonzero(self.cells.reviewed)):

@@ -13,6 +13,13 @@ FADES_WITH_TIME = (
 )
 
 
+def unproven_in_other_times(outside: float) -> str:
+    return (
+        f"{percent(outside)} of the list is from other times than the known cases, and the later labels do not show "
+        "that the ranking carries over. Add labels from those times."
+    )
+
+
 def ids_span_groups(group_column: str, id_column: str) -> str:
     return (
         f"The rows of one {id_column!r} have many values of {group_column!r}, so they could not all be held out "
