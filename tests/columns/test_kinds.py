@@ -75,8 +75,9 @@ def test_what_only_looks_like_a_duration_or_a_vector(cells, kind):
 VECTORS = (np.random.default_rng(0).normal(size=(300, 5)) * [5, 1, 1, 0.1, 0.01] + 40).round(4)
 
 
-def test_a_vector_keeps_its_geometry_in_any_form():
+def test_a_vector_keeps_its_geometry_in_any_form(monkeypatch):
     X = features(pl.Series(VECTORS))
+    monkeypatch.setattr("aucrank._columns.kinds.vector._NUMBERS_AT_ONCE", 400)
     np.testing.assert_allclose(pdist(X) / pdist(X)[0], pdist(VECTORS) / pdist(VECTORS)[0])
     for cells in (VECTORS.tolist(), [*map(json.dumps, VECTORS.tolist())], [*map(str, VECTORS)]):
         np.testing.assert_array_equal(features(cells, size=130), X)
@@ -138,3 +139,13 @@ def test_parts_are_exported_and_the_other_kinds_refused(dialect):
     for cells in (["1h", "2h"], [[0.5], [1.5]]):
         with pytest.raises(InputError, match="--ignore x"):
             export_sql(infer({"x": cells}).schema, 0, np.ones(1), dialect=dialect, table="t")
+
+
+def test_a_vector_beside_a_text_is_sparse_and_explained():
+    notes = [
+        f"{'refund' if i < 20 else 'thanks'} for the {uuid.UUID(int=7**45 // (i % 30 + 1))} order" for i in range(60)
+    ]
+    vectors = [None, *(VECTORS[:59] + 9 * (np.arange(1, 60) < 20)[:, None]).tolist()]
+    schema, found = explained({"note": notes, "x": vectors}, np.arange(60) < 12, n=2)
+    assert schema.is_sparse and schema.vectors == (range(schema.width - 6, schema.width - 1),)
+    assert "x as a whole (5 numbers)" in found[15]

@@ -36,7 +36,7 @@ def test_the_order_of_the_columns_changes_no_feature():
     ],
 )
 def test_leading_zeros_make_codes(cells, kind):
-    found = infer({"x": cells * 3}, size=7)
+    found = infer({"x": cells * 3}, size=70)
     assert found.schema.columns[0].kind == kind
     assert any("leading zeros" in guess and "--type x=number" in guess for guess in found.guesses) == (kind != "number")
     assert infer({"x": cells * 3}, types={"x": "number"}).schema.columns[0].kind == "number"

@@ -10,16 +10,17 @@ import polars as pl
 from aucrank._columns.cells import Cells, DistinctKeys, keys_of
 from aucrank._columns.column import INDICATOR, Column, ScoreDrop
 from aucrank._columns.column_drift import ColumnDrift
-from aucrank._columns.evidence import ColumnSurvey, Evidence, ParsedKeys, SurveyedColumn
+from aucrank._columns.evidence import ColumnSurvey, Evidence, ParsedKeys, SurveyedColumn, merge_by_name
 from aucrank._columns.number_parsing import HUGE
 from aucrank._columns.vector_parsing import are_lists, as_matrix, parse_lists
 from aucrank._core.errors import InputError
 from aucrank._core.hashing import row_hashes, scramble
 from aucrank._core.records import record
+from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Hashes, Ints, Matrix
 from aucrank._io.nested import is_vector
 
-_SAMPLED = 256
+_SAMPLED, _NUMBERS_AT_ONCE = 256, 1 << 21
 # However long a vector is, it weighs no more than so many columns of numbers, which is as much as a text does.
 _MOST_WEIGHT = 9
 # In radii. Saved models rely on the first.
@@ -161,11 +162,14 @@ def _lists(series: pl.Series) -> pl.Series:
 
 def _samples(lists: pl.Series, counts: Ints) -> dict[str, _Sample]:
     """By length. An empty list is no vector."""
-    lengths, samples = lists.list.len().to_numpy(), {}
+    lengths, samples = lists.list.len().to_numpy(), dict[str, _Sample]()
     for length in np.unique(lengths[lengths > 0]).tolist():
-        vectors = as_matrix(lists.filter(lengths == length), length)
-        hashes = scramble(row_hashes(np.nan_to_num(vectors)))
-        samples[str(length)] = _Sample.of(int(counts[lengths == length].sum()), vectors, hashes)
+        rows = np.flatnonzero(lengths == length)
+        # A block's size counts a whole list as one cell, so its numbers are copied only a part at a time.
+        for some in spans(len(rows), max(_NUMBERS_AT_ONCE // length, 1)):
+            vectors = as_matrix(lists.gather(rows[some]), length)
+            sample = _Sample.of(int(counts[rows[some]].sum()), vectors, scramble(row_hashes(np.nan_to_num(vectors))))
+            samples = merge_by_name(samples, {str(length): sample})
     return samples
 
 
