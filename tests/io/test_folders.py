@@ -50,6 +50,11 @@ def test_backslash_escapes(tmp_path, monkeypatch, plain_rows):
     assert cells == ['say "hi", C:\\', '5"', "C:\\new", None, 'a\n"b', "C:\\", '\\"a']
 
 
+def test_an_escaped_quote_is_no_sign_of_padding(tmp_path):
+    write(tmp_path, {"0.csv": 'a,b\n"\\"x\\": 1, ","y\\": ,"\n'})
+    assert rows(tmp_path) == [('"x": 1, ', 'y": ,')]
+
+
 def test_a_delta_table_gives_its_live_rows(tmp_path, monkeypatch):
     deltalake = pytest.importorskip("deltalake")
     frame = pl.DataFrame({"n": [1, 2, 3], "city": ["São Paulo", "a/b", "a/b"]})

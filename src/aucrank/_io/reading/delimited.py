@@ -29,7 +29,7 @@ def open_delimited(file: TextFile, options: ReadOptions) -> Table:
     head = guess_dialect(file.name, lines[skipped:], skipped + 1, options)
     tail, empty, has_backslash = _scanned(file, head.dialect)
     if has_backslash and _needs_backslash(file, head.dialect):
-        head = Preview.of(replace(head.dialect, backslash=True), lines[skipped:], skipped + 1)
+        head = Preview.of(head.dialect.with_backslash(), lines[skipped:], skipped + 1)
         tail, empty, _ = _scanned(file, head.dialect)
     dialect = head.dialect
     if not head.rows and any(lines[skipped:]):
@@ -180,15 +180,15 @@ def _count_empty_rows(text: str, dialect: Dialect) -> int:
 def _needs_backslash(file: TextFile, dialect: Dialect) -> bool:
     """Whether the whole file is well quoted only with backslash escapes. The first may come long after the head."""
 
-    def fits(backslash: bool) -> bool:
-        tried, rest = replace(dialect, backslash=backslash), ""
+    def fits(tried: Dialect) -> bool:
+        rest = ""
         for _, text in file.chunks():
             rest = tried.split(rest + text, 1)[2]
             if not tried.may_go_on(rest) or len(rest) > limits.LINE_LENGTH.most:
                 return False
         return not rest
 
-    return not dialect.backslash and not fits(False) and fits(True)
+    return not dialect.backslash and not fits(dialect) and fits(dialect.with_backslash())
 
 
 def _scanned(file: TextFile, dialect: Dialect) -> tuple[list[Row], int, bool]:

@@ -28,6 +28,10 @@ class Dialect:
     # Whether a quote inside a quoted cell follows a backslash, as Spark writes it, instead of being doubled.
     backslash: bool = False
 
+    def with_backslash(self) -> "Dialect":
+        """Writers that escape quotes do not pad cells, though an escaped quote can make it look so."""
+        return replace(self, backslash=True, padded=self.separator == " ")
+
     def split(self, text: str, first_line: int) -> tuple[Sequence[int], list[str], str]:
         """The line and the text of each record up to one with an open or misplaced quote, and the text from there on.
 
@@ -153,7 +157,7 @@ def _guess_quoting(separator: str, given: str | None, text: str, preview: Callab
     quote = given or ("'" if single or separator == '"' else '"')
     quoted = preview(Dialect(separator, quote, separator == " " or _is_padded(separator, quote, text[:100_000])))
     if not quoted.well_quoted and f"\\{quote}" in text:
-        escaped = preview(replace(quoted.dialect, backslash=True))
+        escaped = preview(quoted.dialect.with_backslash())
         quoted = escaped if escaped.well_quoted else quoted
     if given or quoted.well_quoted or text.startswith(quote):
         return quoted
