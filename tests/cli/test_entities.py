@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from aucrank._io import held
 from aucrank._jobs import segments
@@ -154,3 +155,23 @@ def test_kept_columns_reach_the_list_the_report_the_sheet_and_the_scores(table):
     assert "name" in pl.read_csv("sheet.csv").columns
     assert run("score model.zip table.csv --keep name").frame.columns == ["id", "score", "name"]
     assert "--keep" in refusal(f"rank table.csv {FAST} --keep nothing")
+
+
+def test_the_figures_for_entities_of_a_large_table_use_all_their_rows():
+    random, person = np.random.default_rng(0), np.arange(3000).repeat(30)
+    table = pl.DataFrame({"id": person, "a": random.normal(size=len(person)) + 0.4 * (person < 300)})
+    table.write_csv("table.csv")
+    write_ids(range(200))
+    auc = run(f"rank table.csv --id id --positives known.txt --method samult --one-per-id {QUICK}").summary["quality"]
+    means = table.group_by("id").mean()
+    assert auc["auc_pu"]["value"] == pytest.approx(roc_auc_score(means["id"] < 200, means["a"]), abs=0.02)
+
+
+def test_few_groups_are_named_as_the_cause():
+    visits().drop("visit").with_columns(home=pl.col("id") // 10).write_csv("table.csv")
+    write_ids(range(30))
+    line = "rank table.csv --id id --positives known.txt --method samult"
+    assert "180 known cases have only 3 values of 'home'" in run(f"{line} --group home").err
+    visits().write_csv("table.csv")
+    write_ids(range(0, 900, 6))
+    assert "Every value of 'home' already" in refusal(f"{line.replace('id id', 'id visit')} --group home --one-per-id")

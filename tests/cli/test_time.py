@@ -51,7 +51,7 @@ def test_time_compares_like_with_like_and_ranks_every_row(method):
     assert true_auc(listed, table) > max(plain + 0.05, 0.85)
     assert quality["auc_forward"]["low"] < quality["auc_pu"]["value"] < quality["auc_forward"]["high"]
     assert (result.summary["verdict"]["kind"], result.summary["warnings"]) == ("useful", [])
-    assert "of the list that is from other times" in result.err
+    assert "of the list that is not from that period" in result.err
 
 
 def test_a_model_of_time_does_not_need_the_column():

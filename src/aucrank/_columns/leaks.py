@@ -14,46 +14,47 @@ from aucrank._core.labels import GROUP_NAMES, N, P, U
 from aucrank._core.types import Bools, Floats, Hashes, Ints
 from aucrank._io.table import Block
 
-# Positives crowd into a period if this share of them lie in one that holds at most the second share of the others.
-_MOST_POSITIVES, _FEW_OTHERS = 0.95, 0.6
+# Labels crowd into a period if the first share of them lie in one that holds at most the second share of the others.
+_CROWDED = ((0.95, 0.6), (0.75, 0.25))
 _CHANCE = 1e-3
 
 
 def find_leaks(
-    schema: Schema, sample: Block, groups: Ints, entities: Hashes | None = None, *, has_time: bool = False
+    schema: Schema, sample: Block, groups: Ints, entities: Hashes | None = None, *, is_fitted: bool = False
 ) -> list[str]:
-    """A warning for each column in which one simple rule holds nearly every positive, and few of the other rows.
+    """A warning for each column in which one simple rule holds nearly every known case, and few of the other rows.
 
-    AUC would miss most leaks: the unlabeled rows hide positives, which the leak matches too. A range of dates is not
-    called a leak, since other columns would stand in for the date if it were left out. Each entity counts once.
+    The known cases are the positives, or else the negatives. AUC would miss most leaks: the unlabeled rows hide
+    positives, which the leak matches too. A range of dates is not called a leak, since other columns would stand in for
+    the date if it were left out. Each entity counts once. With `is_fitted`, the remedies are those for an evaluation.
     """
     counted = np.arange(len(groups)) if entities is None else _one_row_each(entities, groups)
     groups = groups[counted]
-    positive, warnings = groups == P, []
-    if not positive.any():
+    group, others = (P, (U, N)) if (groups == P).any() else (N, (U,))
+    known, warnings = groups == group, []
+    if not known.any():
         return []
     for column, all_cells in zip(schema.columns, schema.read(sample), strict=True):
-        cells = all_cells[counted]
-        if column.is_time and not has_time:
-            warnings += _crowded_period(
-                column.name, sample.column(column.name).gather(counted), np.asarray(cells.values), groups
-            )
-        rules = np.array(
-            [cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, positive))]
-        )
+        cells, flagged = all_cells[counted], shlex.quote(column.name)
+        if column.is_time:
+            remedy = f"Pass --time {flagged} to compare them with rows of the same period."
+            written = sample.column(column.name).gather(counted)
+            if crowded := _crowded_period(column.name, written, np.asarray(cells.values), groups, group):
+                warnings.append(f"{crowded} {'Evaluate on rows of that period alone.' if is_fitted else remedy}")
+        rules = np.array([cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, known))])
         found = [
-            (float(rule[groups == other].mean()), int(rule[positive].sum()), other)
-            for rule in rules[rules[:, positive].sum(axis=1) >= 0.9 * positive.sum()]
-            for other in (U, N)
-            if _separates(rule[positive], rule[groups == other], other == U, len(schema.columns))
+            (float(rule[groups == other].mean()), int(rule[known].sum()), other)
+            for rule in rules[rules[:, known].sum(axis=1) >= 0.9 * known.sum()]
+            for other in others
+            if _separates(rule[known], rule[groups == other], (group, other) == (P, U), len(schema.columns))
         ]
         if found:
             share, hits, other = min(found)
             warnings.append(
-                f"Column {column.name!r} may leak the label: by itself it picks out {hits:,} of {positive.sum():,} "
-                f"known positives but {f'only {share:.0%}' if share >= 0.01 else 'under 1%'} of the "
+                f"Column {column.name!r} may leak the label: by itself it picks out {hits:,} of {known.sum():,} "
+                f"known {GROUP_NAMES[group]}s but {f'only {share:.0%}' if share >= 0.01 else 'under 1%'} of the "
                 f"{GROUP_NAMES[other]} rows. If it is filled in after the "
-                f"outcome is known, pass --ignore {shlex.quote(column.name)}."
+                f"outcome is known, {'fit again with' if is_fitted else 'pass'} --ignore {flagged}."
             )
     return warnings
 
@@ -64,30 +65,28 @@ def _one_row_each(entities: Hashes, groups: Ints) -> Ints:
     return np.sort(order[np.unique(entities[order], return_index=True)[1]])
 
 
-def _crowded_period(name: str, written: pl.Series, times: Floats, groups: Ints) -> list[str]:
-    """A warning if the positives' period, without its outliers, holds too few of the other rows to be chance."""
+def _crowded_period(name: str, written: pl.Series, times: Floats, groups: Ints, group: int) -> str | None:
+    """A warning if the period of most of this group's rows holds too few of the other rows to be chance."""
     other = U if (groups == U).any() else N
-    known, others = (
-        np.flatnonzero((groups == P) & ~np.isnan(times)),
-        np.sort(times[(groups == other) & ~np.isnan(times)]),
-    )
-    if not (len(known) and len(others)):
-        return []
-    known, inside = known[times[known].argsort()], math.ceil(_MOST_POSITIVES * len(known))
-    firsts, lasts = known[: len(known) - inside + 1], known[inside - 1 :]
-    shares = (others.searchsorted(times[lasts], "right") - others.searchsorted(times[firsts], "left")) / len(others)
-    best = int(shares.argmin())
-    # Any period holds its own two ends, so those are no evidence.
-    chance = bdtrc(inside - 3, len(known) - 2, max(shares[best], 1 / len(others))) * len(known) if inside > 2 else 1
-    if shares[best] > _FEW_OTHERS or chance > _CHANCE:
-        return []
-    first, last = as_written(written.gather([firsts[best], lasts[best]]))
-    return [
-        f"The known positives crowd into one period: {inside:,} of {len(known):,} have {name!r} from {first} to "
-        f"{last}, as only {shares[best]:.0%} of the {GROUP_NAMES[other]} rows do. The model may have learned the "
-        f"period, and not what marks a positive. Pass --time {shlex.quote(name)} to compare them with rows of the "
-        "same period."
-    ]
+    known = np.flatnonzero((groups == group) & ~np.isnan(times))
+    known, others = known[times[known].argsort()], np.sort(times[(groups == other) & ~np.isnan(times)])
+    if len(known) < 4 or not len(others):
+        return None
+    for most, few in _CROWDED:
+        inside = math.ceil(most * len(known))
+        firsts, lasts = known[: len(known) - inside + 1], known[inside - 1 :]
+        shares = (others.searchsorted(times[lasts], "right") - others.searchsorted(times[firsts], "left")) / len(others)
+        best = int(shares.argmin())
+        # Any period holds its own two ends, so those are no evidence.
+        chance = bdtrc(inside - 3, len(known) - 2, max(shares[best], 1 / len(others))) * len(known)
+        if shares[best] <= few and chance <= _CHANCE:
+            first, last = as_written(written.gather([firsts[best], lasts[best]]))
+            return (
+                f"The known {GROUP_NAMES[group]}s crowd into one period: {inside:,} of {len(known):,} have {name!r} "
+                f"from {first} to {last}, as only {shares[best]:.0%} of the {GROUP_NAMES[other]} rows do. The model "
+                f"may have learned the period, and not what marks a {GROUP_NAMES[group]}."
+            )
+    return None
 
 
 def _separates(positives: Bools, others: Bools, hides_positives: bool, columns: int) -> bool:

@@ -12,6 +12,8 @@ from aucrank._core.types import Bools, Floats, Ints
 
 # The rows of each group that tuning and the threshold look at. It pins an AUC to about ±0.003.
 SAMPLE_ROWS = 20_000
+# So many of an entity's rows pin its mean score.
+_ENTITY_ROWS = 100
 
 
 def sampling_rates(counts: ArrayLike, most: ArrayLike) -> Floats:
@@ -39,6 +41,29 @@ def draw_sample(source: Source, seed: int, most: int | Sequence[int] = SAMPLE_RO
         if rows.weights is not None:
             kept &= rows.weights > 0
         return [rows if kept.all() else rows.take(np.flatnonzero(kept))]
+
+    return joined_rows(source.reduce(pick, add))
+
+
+def draw_entities(source: Source, uniform: Rows, seed: int) -> Rows:
+    """A sample of the size of the `uniform` one, with all rows of each drawn entity, or enough rows of a large one."""
+    assert uniform.keys is not None
+    rates = sampling_rates(source.counts, SAMPLE_ROWS)
+    if rates.min() == 1:
+        return uniform
+    keys, entity, seen = np.unique(uniform.keys, return_inverse=True, return_counts=True)
+    stands_for, most = 1 / rates[uniform.groups], max(_ENTITY_ROWS, SAMPLE_ROWS / len(keys))
+    # An entity's size can be told only from several of its rows.
+    shares = np.where(seen >= 10, np.minimum(most / np.bincount(entity, stands_for), 1), 1)
+    entity_rates = sampling_rates(np.bincount(uniform.groups, stands_for * shares[entity], len(rates)), SAMPLE_ROWS)
+
+    def pick(rows: Rows) -> list[Rows]:
+        assert rows.keys is not None
+        place = keys.searchsorted(rows.keys).clip(max=len(keys) - 1)
+        share = np.where((keys[place] == rows.keys) & (rates[rows.groups] < 1), shares[place], 1)
+        kept = scramble(rows.keys, seed) / 2**64 <= entity_rates[rows.groups]
+        kept &= spread_evenly(rows.positions, seed) < share * 2**32
+        return [rows.take(np.flatnonzero(kept if rows.weights is None else kept & (rows.weights > 0)))]
 
     return joined_rows(source.reduce(pick, add))
 

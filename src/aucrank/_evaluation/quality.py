@@ -78,6 +78,12 @@ class Quality:
         forward = self.auc_forward
         return forward is not None and self.learned and (forward.high < self.auc.low or forward.value < 0.5)
 
+    @property
+    def rests_on_negatives(self) -> bool:
+        """Whether the positives beat the known negatives, but not the rows that are to be ranked."""
+        pu, pn = self.auc_pu, self.auc_pn
+        return pu is not None and pn is not None and pu.low <= 0.5 < pn.low and pu.high < pn.value
+
     def true_auc(self, positive_share: float) -> Estimate:
         """The AUC of positives against negatives, if this share of the unlabeled rows is positive."""
         require_fraction("The positive share", positive_share, zero=True)

@@ -6,9 +6,9 @@ from functools import partial, reduce
 
 import numpy as np
 
-from aucrank._columns import Drift, transform_checked
+from aucrank._columns import Drift, find_leaks, transform_checked
 from aucrank._core.hashing import row_hashes
-from aucrank._core.labels import GROUP_NAMES, N, P
+from aucrank._core.labels import GROUP_NAMES, N, P, random_groups
 from aucrank._core.matrices import take_rows
 from aucrank._core.sampling import sampling_rates
 from aucrank._core.types import Floats, Hashes, Ints
@@ -21,12 +21,16 @@ from aucrank._jobs.labeled import label_table
 from aucrank._jobs.model import TableModel, open_for
 from aucrank._jobs.options import Input, LabelOptions
 from aucrank._jobs.running import Runner, in_parallel
+from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
-from aucrank._matching.entities import entity_keys
+from aucrank._matching.entities import entity_keys, id_digests
+from aucrank._reporting.label_wording import RESTS_ON_NEGATIVES
 from aucrank._reporting.summary import Summary
 
 # The rows of each group whose scores are kept. It pins an AUC to about ±0.001.
 _JUDGED_ROWS = 200_000
+# The rows of each group whose cells are kept, to look for leaks and for entities that the model knows.
+_INSPECTED_ROWS = 2_000
 # Some rows of a table with few, coarse columns are alike by chance.
 _TOLERATED_OVERLAP = 0.2
 # Where no more than this share of the rows are distinct, equal rows are no sign of copies.
@@ -38,9 +42,10 @@ class _Judged:
     drift: Drift
     # Each batch's groups, scores, features' hashes and entities.
     samples: list[tuple[Ints, Floats, Hashes, Hashes]]
+    inspected: list[SampledRows]
 
     def merge(self, other: "_Judged") -> "_Judged":
-        return _Judged(self.drift.merge(other.drift), self.samples + other.samples)
+        return _Judged(self.drift.merge(other.drift), self.samples + other.samples, self.inspected + other.inspected)
 
 
 def evaluate_table(
@@ -61,7 +66,7 @@ def evaluate_table(
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
     model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
-    work = partial(_judge_segment, model, entity_columns, sampling_rates(labeled.counts, _JUDGED_ROWS))
+    work = partial(_judge_segment, model, entity_columns, labeled.counts)
     follow = runner.follow("Scoring", sizes(labeled.segments))
     judged = reduce(_Judged.merge, runner.executor.map(work, labeled.segments, follow))
     groups, scores, hashes, entities = (np.concatenate(arrays) for arrays in zip(*judged.samples, strict=True))
@@ -79,6 +84,13 @@ def evaluate_table(
                 f"{known.mean():.0%} of the {GROUP_NAMES[group]} rows equal rows that the model learned from. If they "
                 "are the same cases, the figures are too high: evaluate on new ones."
             )
+    cells = SampledRows.joined(judged.inspected)
+    cells = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
+    doubts = doubts or _known_entities(model, cells, entity_columns)
+    cells = cells.take(np.flatnonzero(~labeled.borrows_label(cells.cells, cells.groups)))
+    keys = entity_keys([cells.frame[name] for name in entity_columns], cells.positions)
+    doubts += find_leaks(model.schema, cells.block, cells.groups, keys, is_fitted=True)
+    doubts += [RESTS_ON_NEGATIVES] if quality.rests_on_negatives else []
     sampled = len(groups) < sum(labeled.counts)
     notes = (f"The figures come from a uniform sample of about {_JUDGED_ROWS:,} rows of each larger group.",) * sampled
     summary = replace(labeled.summary(quality, target), verdict=verdict_on(quality, None, has_doubts=bool(doubts)))
@@ -88,14 +100,32 @@ def evaluate_table(
     )
 
 
-def _judge_segment(model: TableModel, entity_columns: list[str], rates: Floats, segment: Segment) -> _Judged:
+def _known_entities(model: TableModel, cells: SampledRows, columns: Sequence[str]) -> list[str]:
+    """IDs that only number the rows recur in a new table too, but among its other rows just as often."""
+    group = P if (cells.groups == P).any() else N
+    for name in columns if model.known_ids is not None else ():
+        seen = np.isin(id_digests(cells.frame[name]), np.asarray(model.known_ids), kind="sort")
+        share, usual = seen[cells.groups == group].mean(), seen[cells.groups != group].mean()
+        if share - usual > _TOLERATED_OVERLAP:
+            return [
+                f"{share:.0%} of the {GROUP_NAMES[group]} rows have a value of {name!r} that the model learned as a "
+                "known case. It may only recognise those, so evaluate on others."
+            ]
+    return []
+
+
+def _judge_segment(model: TableModel, entity_columns: list[str], counts: Sequence[int], segment: Segment) -> _Judged:
+    rates, inspected_rates = sampling_rates(counts, _JUDGED_ROWS), sampling_rates(counts, _INSPECTED_ROWS)
+
     def work(batch: Batch) -> _Judged:
         X, drift = transform_checked(model.schema, batch.block)
         rows = np.flatnonzero(batch.is_sampled(rates, seed=0))
         if not len(rows):
-            return _Judged(drift, [])
+            return _Judged(drift, [], [])
         X = take_rows(X, rows)
         entities = entity_keys([batch.block.frame[name].gather(rows) for name in entity_columns], batch.start + rows)
-        return _Judged(drift, [(batch.random_groups[rows], model.score_features(X), row_hashes(X), entities)])
+        cells = SampledRows.of(batch, np.flatnonzero(batch.is_sampled(inspected_rates, seed=0))).detached()
+        sample = batch.random_groups[rows], model.score_features(X), row_hashes(X), entities
+        return _Judged(drift, [sample], [cells] if len(cells) else [])
 
     return reduce(_Judged.merge, in_parallel(work, segment.batches(model.schema)))

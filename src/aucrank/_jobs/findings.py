@@ -9,8 +9,11 @@ import polars as pl
 
 from aucrank._columns import find_leaks
 from aucrank._core.labels import N, P, U
+from aucrank._core.sampling import spread_evenly
 from aucrank._core.types import Floats, Hashes
+from aucrank._evaluation.cuts import cut_at_top
 from aucrank._evaluation.verdict import ReviewRecord, Verdict, review_of, verdict_on
+from aucrank._jobs.labeled import LabeledTable
 from aucrank._jobs.model import TableModel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.training_rows import RowMaker
@@ -25,11 +28,15 @@ if TYPE_CHECKING:
 _MOST_OUTSIDE = 0.5
 # Fewer copies than this share of the labels are a detail, unless they are texts: ordinary rows can be alike too.
 _NOTABLE_COPIES = 0.1
+# A review falls short if the figures promise it this many finds, and it has under this share of them.
+_PROMISED_FINDS, _SHORTFALL = 5, 0.1
+_FEW_ENTITIES = 10
 
 
 @dataclass(frozen=True)
 class Findings:
     model: TableModel
+    labeled: LabeledTable
     maker: RowMaker
     # The sample with every reviewed row and its label, and the uniform sample in which those are unlabeled.
     cells: SampledRows
@@ -39,15 +46,20 @@ class Findings:
     learned: "Learned"
 
     def added_to(self, summary: Summary) -> Summary:
-        timeline, selection, doubts = self.maker.timeline, self.learned.selection, self._doubts(summary)
-        review, copies = self._review(summary), self._copies()
+        timeline, selection, copies = self.maker.timeline, self.learned.selection, self._copies()
+        unanswered = self._reviewed_without_label()
+        hides_misses = bool(unanswered) and not (self.cells.reviewed & (self.cells.groups == N)).any()
+        on_review = [label_wording.reviewed_without_label(unanswered, hides_misses=hides_misses)] * bool(unanswered)
+        review = None if hides_misses else self._review(summary)
+        doubts = (*self._doubts(summary), *self._shortfall(summary, review))
         n_labels = len(np.unique(self._keys[self.cells.groups != U]))
         notable = self.model.schema.is_sparse or sum(map(len, copies)) >= _NOTABLE_COPIES * n_labels
+        notes = (*label_wording.copies(copies if notable else []), *self._notes(summary))
         summary = replace(
             summary,
             members=selection.members if selection else (),
             details=(*self.learned.details, *label_wording.copies([] if notable else copies)),
-            notes=(*label_wording.copies(copies if notable else []), *self._notes(summary)),
+            notes=notes if hides_misses else (*notes, *on_review),
             entities=self._entities(summary),
             review=review,
             verdict=verdict_on(self.model.quality, review, has_doubts=bool(doubts)),
@@ -56,7 +68,7 @@ class Findings:
         # Python callers and --strict see only the warnings, so a verdict that says to stop is one too.
         is_said = summary.verdict is Verdict.USEFUL or (summary.verdict is Verdict.DOUBTFUL and doubts)
         stop = [] if is_said else [summary.headline]
-        found = (*summary.warnings, *(timeline.warnings if timeline else ()), *doubts, *stop)
+        found = (*summary.warnings, *(timeline.warnings if timeline else ()), *on_review * hides_misses, *doubts, *stop)
         return replace(summary, warnings=tuple(dict.fromkeys(found)))
 
     @cached_property
@@ -69,20 +81,31 @@ class Findings:
         groups = self.cells.groups
         if self.maker.entities is None or np.count_nonzero(groups != U) < summary.positives + summary.negatives:
             return None
-        positives, negatives = (len(np.unique(self._keys[groups == group])) for group in (P, N))
-        return self.maker.entities.columns[0], positives, negatives
+        positives, labeled = (len(np.unique(self._keys[rows])) for rows in (groups == P, groups != U))
+        return self.maker.entities.columns[0], positives, labeled - positives
+
+    def _comparable(self) -> SampledRows:
+        """The sampled rows in which to look for leaks."""
+        sample, timeline = self.sample, self.maker.timeline
+        kept = ~self.labeled.borrows_label(sample.cells, sample.groups)
+        if timeline is not None:  # Columns that only tell the period apart are no leak, so match the times.
+            weights = timeline.periods.weights_of(timeline.times(sample.block), sample.groups)
+            most = timeline.periods.weights.max(axis=1)[sample.groups]
+            kept &= spread_evenly(np.arange(len(sample))) * most < weights * 2**32
+        return sample if kept.all() else sample.take(np.flatnonzero(kept))
 
     def _doubts(self, summary: Summary) -> tuple[str, ...]:
-        sample, timeline, entities, quality = self.sample, self.maker.timeline, self.maker.entities, self.model.quality
-        if timeline is not None:  # Columns that only tell the period apart are no leak.
-            sample = sample.take(
-                np.flatnonzero(timeline.periods.weights_of(timeline.times(sample.block), sample.groups))
-            )
+        sample, quality = self._comparable(), self.model.quality
+        timeline, entities = self.maker.timeline, self.maker.entities
         keys = self._keys[self.cells.positions.searchsorted(sample.positions)]
-        doubts = find_leaks(self.model.schema, sample.block, sample.groups, keys, has_time=timeline is not None)
+        doubts = find_leaks(self.model.schema, sample.block, sample.groups, keys)
         doubts += self.learned.selection.warnings() if self.learned.selection else []
         if entities is not None and entities.splits_ids:
             doubts.append(label_wording.ids_span_groups(*entities.columns))
+        if entities is not None and entities.columns[0] in set(self.labeled.lacking) - {self.model.id_column}:
+            doubts.append(label_wording.rows_lack_group(entities.columns[0]))
+        if quality is not None and quality.rests_on_negatives:
+            doubts.append(label_wording.RESTS_ON_NEGATIVES)
         if timeline is not None and quality is not None and quality.learned:
             forward, outside = quality.auc_forward, self._outside(summary)
             if quality.fades_with_time:
@@ -98,6 +121,9 @@ class Findings:
     def _notes(self, summary: Summary) -> tuple[str, ...]:
         timeline, n_reviewed = self.maker.timeline, int(self.cells.reviewed.sum())
         notes = self.learned.selection.notes() if self.learned.selection else []
+        known = self.cells.groups == (P if summary.positives else N)
+        if self.maker.entities and (count := len(np.unique(self._keys[known]))) < _FEW_ENTITIES <= known.sum() / 2:
+            notes.append(label_wording.few_entities(self.maker.entities.columns[0], int(known.sum()), count))
         if n_reviewed and self.maker.hides_review:
             notes.append(label_wording.review_not_learned(n_reviewed))
         if timeline is not None:
@@ -120,6 +146,23 @@ class Findings:
         rows = rows.join(labeled, "position", maintain_order="left").unique("entity", keep="first", maintain_order=True)
         sets = rows.group_by("fold key", maintain_order=True).agg("name")["name"].to_list()
         return [names for names in sets if len(names) > 1]
+
+    def _reviewed_without_label(self) -> int:
+        reviews = self.labeled.segments[0].reviews
+        if reviews is None or self.model.id_column is None:
+            return 0
+        labeled = label_text(self.cells.frame[self.model.id_column]).filter(self.cells.reviewed)
+        return len(set(reviews.meanings) - set(labeled))
+
+    def _shortfall(self, summary: Summary, review: ReviewRecord | None) -> list[str]:
+        """Where few cases are known, even a review without a find is not measurably below chance."""
+        if review is None or summary.quality is None or review.confirms or review.is_below_chance:
+            return []
+        listed = summary.listed + review.checked
+        recall = cut_at_top(summary.quality, review.checked, listed, None).recall
+        promised = recall.low * review.chance * listed if recall and summary.quality.learned else 0
+        falls_short = promised >= _PROMISED_FINDS and review.found < _SHORTFALL * promised
+        return [label_wording.review_falls_short(review.found, promised)] if falls_short else []
 
     def _review(self, summary: Summary) -> ReviewRecord | None:
         if not len(rows := np.flatnonzero(self.cells.reviewed)):

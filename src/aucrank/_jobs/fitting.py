@@ -9,13 +9,13 @@ import polars as pl
 
 from aucrank._columns import ColumnOptions, Schema, Survey, infer_schema, survey, with_traits
 from aucrank._core.labels import U, random_groups
-from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
+from aucrank._core.sampling import SAMPLE_ROWS, draw_entities, is_sampled, sampling_rates
 from aucrank._core.types import Floats
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._io.held import MemoryPart, held_if_small
 from aucrank._io.reading import open_table
 from aucrank._io.reading.opening import READING_VERSION
-from aucrank._jobs.entities import find_entities
+from aucrank._jobs.entities import find_entities, known_ids
 from aucrank._jobs.findings import Findings
 from aucrank._jobs.labeled import LabeledTable, label_table
 from aucrank._jobs.model import TableModel
@@ -53,6 +53,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     held = held_if_small(table) if runner.is_local else table
     labeled = label_table(runner, held, labels, roles.id, roles.unread)
     roles.require_apart_from(labeled.label_column)
+    roles.require_time_among(labeled.lacking)
     target.require(labeled.counts)
 
     options = roles.column_options(given.styles, (labeled.label_column, *table.not_features, *labeled.lacking))
@@ -76,6 +77,8 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     entities = find_entities(cells, roles.id, roles.group)
     maker = RowMaker(schema, entities, timeline, hides_review=learning.method != "auto")
     source, drawn = training_rows(runner, labeled, maker, cells, rates, seed)
+    if learning.one_per_id and entities is not None and entities.is_listed:
+        drawn = draw_entities(source, drawn, seed)
     with gathered_warnings() as raised:
         learned = learn(source, drawn, learning)
     ranker, hashes = learned.ranker, drawn.hashes[drawn.groups != U]
@@ -84,7 +87,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
         learning.method, schema, ranker.scorer_, ranker.intercept_, roles.id, learned.quality, hashes, READING_VERSION
     )
 
-    entity_scores = None
+    model, entity_scores = replace(model, known_ids=known_ids(cells, (roles.group, roles.id))), None
     if learning.one_per_id:
         model, entity_scores = by_entity(runner, labeled, model, entities, drawn, learned.out_of_fold)
     summary = replace(
@@ -93,7 +96,7 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
         guesses=guesses,
         warnings=(*labeled.warnings, *inference.warnings, *raised),
     )
-    summary = Findings(model, maker, cells, sample, source.counts, learned).added_to(summary)
+    summary = Findings(model, labeled, maker, cells, sample, source.counts, learned).added_to(summary)
     return FittedTable(model, summary, table.name, labeled, sample, roles.keep, entity_scores)
 
 

@@ -6,8 +6,12 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U, require_two_groups
+from aucrank._core.types import Bools, Ints
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import Quality
 from aucrank._io.reading import find_column
@@ -50,6 +54,13 @@ class LabeledTable:
         listed = self.listed if listed is None else listed
         cut, share = target.cut(quality, listed), target.positive_share
         return Summary(positives, negatives, unlabeled, quality=quality, positive_share=share, cut=cut, listed=listed)
+
+    def borrows_label(self, cells: pl.DataFrame, groups: Ints) -> Bools:
+        """Which of these rows are positive only because another row with their ID is."""
+        labels = self.segments[0].labels
+        if isinstance(labels, int) or not labels.positive_ids:
+            return np.zeros(len(groups), dtype=bool)
+        return np.asarray((groups != U) & (labels.own_groups(cells) == U))
 
     def also_reading(self, names: Sequence[str]) -> "LabeledTable":
         """The table's own rows with these columns too, which lists of labeled rows need not have."""

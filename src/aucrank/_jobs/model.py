@@ -54,6 +54,8 @@ class TableModel:
     labeled_hashes: Hashes
     # The `READING_VERSION` of the fit.
     reading_version: int = 1
+    # Digests of the known cases' IDs and groups, so that it can also tell other rows of the same entities.
+    known_ids: Hashes | None = None
 
     def __repr__(self) -> str:
         return f"TableModel(method={self.method!r}, columns={len(self.schema.names)}, quality={self.quality!r})"

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from aucrank._core.labels import N, P, U
+from aucrank._core.errors import InputError
+from aucrank._core.labels import P, U
 from aucrank._core.rows import Rows
 from aucrank._evaluation.quality import OutOfFold
 from aucrank._jobs.entities import Entities
@@ -32,9 +33,15 @@ def by_entity(
     column = entities.listed_by if entities else model.id_column or ""
     scores = _entity_scores(runner, labeled, model, column)
     # Where IDs are listed but groups are held out, the keys are the groups', and the figures stay those of rows.
-    if held_out and model.quality and entities and drawn.keys is not None and column == entities.columns[0]:
+    if held_out and model.quality and entities and drawn.keys is not None and entities.is_listed:
         keys = drawn.keys[drawn.positions.searchsorted(np.asarray(held_out.rows))]
-        counts = np.array([*(len(np.unique(drawn.keys[drawn.groups == group])) for group in (P, N)), scores.height])
+        positives, labeled_ones = (len(np.unique(drawn.keys[rows])) for rows in (drawn.groups == P, drawn.groups != U))
+        if len(np.unique(drawn.keys)) == (positives or labeled_ones):
+            raise InputError(
+                f"Every value of {column!r} already has a known {'positive' if positives else 'negative'}, so "
+                "--one-per-id has none to list. Leave it out, or group by a finer column."
+            )
+        counts = np.array([positives, labeled_ones - positives, scores.height])
         quality = replace(quality_by_entity(held_out, keys, counts), auc_forward=model.quality.auc_forward)
         model = replace(model, quality=quality)
     return model, (column, scores)

@@ -72,7 +72,7 @@ def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iter
     else:
         frames = _first(best_first(scored.frames(request)), size)
     if not summary.unlabeled:
-        note = "No row is unlabeled, so every row is listed, though the model has learned from these very rows."
+        note = "No row is unlabeled, so every row is ranked, though the model has learned from these very rows."
         summary = replace(summary, notes=(*summary.notes, note))
     report = _report(replace(fitted, summary=summary), scored.best, request)
     return map(request.named, numbered(frames, "rank")), report
@@ -91,7 +91,8 @@ def _request(fitted: FittedTable, size: int) -> Request:
         column, scores = fitted.entity_scores
         top = scores.head(max(size, _REPORT_ROWS)).sort("position")
         id_column, chosen = column, (top["position"].to_numpy(), top["score"].to_numpy())
-    keep = tuple(name for name in fitted.keep if name != id_column)
+    # A row without a group is listed by itself, and only its ID can name it.
+    keep = tuple(name for name in dict.fromkeys((fitted.model.id_column, *fitted.keep)) if name and name != id_column)
     only_unlabeled = bool(fitted.summary.unlabeled)
     return Request(fitted.model, id_column, 0, only_unlabeled, _REPORT_ROWS, every_row=False, keep=keep, chosen=chosen)
 

@@ -38,6 +38,10 @@ class Roles:
             if name is not None and name == label_column:
                 raise InputError(f"{flag} and --label both name the column {name!r}. Give each its own column.")
 
+    def require_time_among(self, lacking: tuple[str, ...]) -> None:
+        if self.time in lacking:
+            raise InputError(f"--time needs the column {self.time!r} in the list of labeled rows too. Add it there.")
+
 
 def find_roles(table: Table, given: Input, learning: Learning) -> Roles:
     def optional(name: str | None, flag: str) -> str | None:

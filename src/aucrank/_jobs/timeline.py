@@ -9,7 +9,7 @@ from scipy import sparse
 from aucrank._columns import ColumnOptions, Schema, infer_schema, survey
 from aucrank._core.errors import InputError
 from aucrank._core.hashing import scramble
-from aucrank._core.labels import GROUP_NAMES, N, P
+from aucrank._core.labels import GROUP_NAMES, N, P, U
 from aucrank._core.moments import column_moments
 from aucrank._core.types import Floats
 from aucrank._io.reading.names import listed
@@ -41,6 +41,10 @@ class Timeline:
 def find_timeline(sample: SampledRows, name: str, options: ColumnOptions) -> Timeline:
     """`sample` is a uniform sample of each group, with reviewed rows in U."""
     block = sample.block
+    if (sample.groups == U).all():
+        raise InputError(
+            "Every label came from a review, so the labels are from the whole table's times. Leave out --time."
+        )
     schema, guesses = _read_as_times(
         replace(block, frame=pl.DataFrame([sample.frame[name]]), sparse=None), name, options
     )

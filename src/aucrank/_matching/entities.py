@@ -1,7 +1,9 @@
 """Which entity, such as a customer or a household, each row belongs to."""
 
 from collections.abc import Iterable
+from hashlib import blake2b
 
+import numpy as np
 import polars as pl
 
 from aucrank._core.hashing import scramble
@@ -16,3 +18,9 @@ def entity_keys(columns: Iterable[pl.Series], positions: Ints) -> Hashes:
         text = label_text(cells).str.strip_chars()
         keys = text.hash(place).zip_with((text != "").fill_null(False), keys)
     return keys.to_numpy()
+
+
+def id_digests(cells: pl.Series) -> Hashes:
+    """Slower than `entity_keys`, but the same in every version of polars, so a model file can keep them."""
+    texts = label_text(cells).fill_null("").str.strip_chars()
+    return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts), "<u8")

@@ -11,12 +11,16 @@ FADES_WITH_TIME = (
     "A model of the earlier labels does clearly worse on the later ones, so what marks a positive changes with time. "
     "Add recent labels."
 )
+RESTS_ON_NEGATIVES = (
+    "The known positives rank above the known negatives, but not measurably above the unlabeled rows. Either those "
+    "negatives are unlike the rest of the table, or most of the table is positive."
+)
 
 
 def unproven_in_other_times(outside: float) -> str:
     return (
-        f"{percent(outside)} of the list is from other times than the known cases, and the later labels do not show "
-        "that the ranking carries over. Add labels from those times."
+        f"{percent(outside)} of the list is not from the known cases' period, and the later labels do not show "
+        "that the ranking carries over. Add labels from other times."
     )
 
 
@@ -45,11 +49,40 @@ def review_not_learned(n_rows: int) -> str:
     )
 
 
+def reviewed_without_label(count: int, *, hides_misses: bool) -> str:
+    rate = "no hit rate can be given" if hides_misses else "do not count as checked"
+    return (
+        f"{count:,} reviewed IDs have no label, so they stay on the list, and {rate}. "
+        "Label those that you found not to be positive as negatives."
+    )
+
+
+def review_falls_short(found: int, promised: float) -> str:
+    return (
+        f"By the figures, the review should have found at least about {promised:,.0f} positives, but it found "
+        f"{found:,}. Either the list is poor, or few positives are left in it."
+    )
+
+
+def few_entities(column: str, rows: int, entities: int) -> str:
+    return (
+        f"The {rows:,} known cases have only {entities:,} {'value' if entities == 1 else 'values'} of {column!r} "
+        "between them, and each counts once. Only labels for other values would help, or else a finer grouping."
+    )
+
+
+def rows_lack_group(column: str) -> str:
+    return (
+        f"Some labeled rows come without {column!r}, so they could not be held out together with their groups. "
+        "Add that column to the list of labeled rows."
+    )
+
+
 def period_sentences(span: tuple[str, str], outside: float, quality: Quality | None) -> list[str]:
     """`outside` is the share of the unlabeled rows that lie outside the labeled periods."""
     lines = [f"The known cases, from {span[0]} to {span[1]}, were compared with rows of the same period."]
     if outside >= 0.1:
-        lines[0] += f" The figures do not cover the {percent(outside)} of the list that is from other times."
+        lines[0] += f" The figures do not cover the {percent(outside)} of the list that is not from that period."
     if quality and quality.auc_forward:
         lines.append(
             f"Learning from the earlier labels, the AUC on the later ones is {auc_range(quality.auc_forward)}."

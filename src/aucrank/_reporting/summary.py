@@ -129,7 +129,8 @@ class Summary:
         )
         knows_share = share is not None or not self.unlabeled
         precision = wording.precision_sentences(cut) if self.verbose or knows_share else []
-        return [*lines, *wording.recall_sentences(cut), *precision, *wording.share_caution(quality, share)]
+        lines += [*wording.recall_sentences(cut), *precision, *wording.share_caution(quality, share)]
+        return [*lines, verdict_wording.BEFORE_REVIEW] if lines and self.review and self.review.found else lines
 
     def _figures(self) -> list[str]:
         if self.quality is None:

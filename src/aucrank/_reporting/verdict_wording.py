@@ -11,13 +11,15 @@ TITLES = {
     Verdict.NO_BETTER_THAN_CHANCE: "No better than chance",
     Verdict.DOUBTFUL: "Doubtful",
 }
+_FEED_BACK = "label both the finds and the misses, and name those rows with --reviewed."
 NEXT_STEPS = {
-    Verdict.USEFUL: "Check the list from the top, add what you find as labels, and name those rows with --reviewed.",
-    Verdict.TOO_FEW_LABELS: "Check the first rows, add what you find as labels, and name those rows with --reviewed.",
+    Verdict.USEFUL: f"Check the list from the top, {_FEED_BACK}",
+    Verdict.TOO_FEW_LABELS: f"Check the first rows, {_FEED_BACK}",
     Verdict.NO_BETTER_THAN_CHANCE: "Add more telling columns or more known positives, and run again.",
     Verdict.DOUBTFUL: "Settle the doubt and run again, or measure the list with `aucrank audit draw` before you act.",
 }
-_UNJUDGED = "The quality is unknown: judging needs at least 2 distinct rows, not from a review, in each of two groups."
+_UNJUDGED = "The quality is unknown: judging needs at least 2 separate cases, not from a review, on each side."
+BEFORE_REVIEW = "That is for the list before the review. What is left of it holds fewer positives near the top."
 _CONTESTS = {
     "pu": "a known positive above an unlabeled row",
     "pn": "a known positive above a known negative",
