@@ -19,6 +19,7 @@ from aucrank._columns.sql_export import export_sql
 from aucrank._core.errors import InputError
 from aucrank._core.matrices import dense
 from aucrank._features.robust_scaling import fit_robust_scaling
+from aucrank._io.reading import open_table
 from tests.columns.helpers import block, infer
 from tests.columns.test_reasons import explained
 from tests.columns.test_sql_export import check, every_dialect
@@ -35,6 +36,7 @@ def kind_of(cells):
 def test_the_spellings_of_a_duration():
     spellings = {
         210299: ["2 days 10:24:59", "2 days, 10:24:59", "58:24:59", "P2DT10H24M59S", "2d 10h 24m 59s", "2.10:24:59"],
+        90061: ["1 01:01:01", "+01 01:01:01.000000", "INTERVAL '1 01:01:01' DAY TO SECOND"],
         5400: ["1h 30m", "1H30M", "1,5 hours", "1 hr and 30 mins", "PT90M", "1:30", "0 days 01:30:00.000"],
         -3600: ["-1 days +23:00:00", "-1 day, 23:00:00", "-01:00:00", "-PT1H", "-30m1800s", "-30m -1800s"],
         83.5: ["1:23.5", "83500 ms"],
@@ -66,6 +68,8 @@ def test_a_column_of_durations_is_the_same_in_any_spelling():
         (["[1,5]", "(5,9]"], "category"),
         (["[1, 2]", "[3]", "[4, 5, 6]"], "category"),
         ([[1, 2], [3, 4]], "vector"),
+        (["(1,234.5)", "(2,345.5)"], "number"),
+        (["1,234,567,890.5", "2,234,567,890.5"], "number"),
     ],
 )
 def test_what_only_looks_like_a_duration_or_a_vector(cells, kind):
@@ -81,6 +85,30 @@ def test_a_vector_keeps_its_geometry_in_any_form(monkeypatch):
     np.testing.assert_allclose(pdist(X) / pdist(X)[0], pdist(VECTORS) / pdist(VECTORS)[0])
     for cells in (VECTORS.tolist(), [*map(json.dumps, VECTORS.tolist())], [*map(str, VECTORS)]):
         np.testing.assert_array_equal(features(cells, size=130), X)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda row: str(tuple(row)),
+        lambda row: [row],
+        lambda row: str(list(np.array(row))),
+        lambda row: " ".join(map(str, row)),
+        lambda row: ",".join(map(str, row)),
+        lambda row: {"type": 1, "size": None, "indices": None, "values": row},
+    ],
+)
+def test_other_spellings_of_a_vector(spell):
+    (read,) = open_table(pl.DataFrame({"x": [*map(spell, VECTORS.tolist())]})).blocks()
+    np.testing.assert_array_equal(features(read.frame["x"]), features(pl.Series(VECTORS)))
+
+
+def test_a_vector_in_json_lines(tmp_path):
+    frame, path = pl.DataFrame({"id": range(300), "x": VECTORS}), tmp_path / "t.jsonl"
+    frame.write_ndjson(path)
+    known = np.argsort(VECTORS[:, 0])[-60::2].tolist()
+    lists = [aucrank.rank(data, id="id", positives=known, method="samult").list for data in (frame, path)]
+    np.testing.assert_allclose(*(found["score"] for found in lists))
 
 
 def test_odd_vectors_are_named_and_set_no_scale():

@@ -58,6 +58,7 @@ def test_ris_records(tmp_path):
         (None, "Third", None, None, None, None),
     ]
     assert frame["ris"][0] in RIS
+    assert set(table.columns) - set(table.not_features) == {"title", "abstract", "year", "type"}
     assert next(table.blocks()).locate(1).endswith("line 17")
     with pytest.raises(InputError, match=r"line 20 .*no end"):
         read(tmp_path, RIS.removesuffix("ER  -\n"))

@@ -85,3 +85,9 @@ def test_codes_that_one_file_stores_as_numbers(tmp_path, ending, save):
     for number, codes in enumerate(([17, 18], ["K17", "18"])):
         save(pl.DataFrame({"n": [1, 2], "code": codes}), tmp_path / f"{number}.{ending}")
     assert rows(tmp_path) == [(1, "17"), (2, "18"), (1, "K17"), (2, "18")]
+
+
+def test_parts_that_databricks_has_overwritten_are_passed_over(tmp_path):
+    markers = {"_committed_1": '{"added": ["0.csv"], "removed": []}', "_committed_2": '{"removed": ["0.csv"]}'}
+    write(tmp_path, {"0.csv": "a,b\n8,9\n", "1.csv": "a,b\n1,2\n", "_committed_3": "", **markers})
+    assert rows(tmp_path) == [("1", "2")]

@@ -124,3 +124,12 @@ def test_a_formula_that_gave_an_error_is_blank(tmp_path):
         sheet.write_formula(1, 1, "=NO(1<2)", None, "#NAME?")
         sheet.write_formula(2, 1, '="#1"', None, "#1")
     assert rows(open_table(tmp_path / "t.xlsx")) == [(1, None), (2, "#1")]
+
+
+def test_a_total_of_a_late_column_with_other_statistics_below_it(tmp_path):
+    amounts = sales(1, 20)[0][:, 0]
+    below = [amounts.sum(), amounts.mean(), amounts.max(), amounts.min()]
+    frame = pl.DataFrame({"id": [f"r{i}" for i in range(64)], "x": [*[None] * 40, *amounts, *below]})
+    frame.write_csv(tmp_path / "t.csv")
+    table, (warning,) = without_totals(held_if_small(open_table(tmp_path / "t.csv")), "id")
+    assert "r60" not in dict(rows(table)) and "--skip-footer 4" in warning

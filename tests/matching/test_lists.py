@@ -61,6 +61,18 @@ def test_a_pasted_list(tmp_path, prefix, form):
     assert (found, labeling.warnings) == (ids[:3], ())
 
 
+@pytest.mark.parametrize("prefix", ["", "C-"])
+@pytest.mark.parametrize("form", ["1,A\n2,B\n3,C", ",0\n0,A\n1,B\n2,C", '"","x"\n"1","A"\n"2","B"\n"3","C"'])
+def test_row_numbers_are_no_ids(tmp_path, prefix, form):
+    ids = [f"{prefix}{n}" for n in (11, 12, 13, 0, 1, 2, 3)]
+    assert positives(tmp_path, ids, form.translate(dict(zip(b"ABC", ids, strict=False))))[0] == ids[:3]
+
+
+def test_two_numbers_on_every_line_may_be_an_id_and_a_count(tmp_path):
+    with pytest.raises(InputError, match="several IDs or a table's row"):
+        positives(tmp_path, range(50), "41,7\n32,9\n45,3\n28,12\n")
+
+
 def test_separators_inside_ids(tmp_path):
     ids = ["Doe, J", "Ann Lee", "Bo Li", "Doe", "J"]
     assert positives(tmp_path, ids, "Doe, J\nRoe, J\n")[0] == ids[:1]

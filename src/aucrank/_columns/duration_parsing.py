@@ -28,6 +28,9 @@ _DURATION = f"^{_TERMS}(?:{_CLOCK})?$"
 _ISO = "^(-?)p(?:(#)y)?(?:(#)m)?((?:#w)?(?:#d)?)(?:t((?:#h)?(?:#m)?(?:#s)?))?$".replace("#", _AMOUNT)
 # .NET's days.hh:mm:ss
 _DOTTED = r"^(-?)([0-9]+)\.([0-9]{2}:[0-9]{2}:)"
+# Django's, Oracle's and Spark's days hh:mm:ss. They disagree on what a minus covers, so that is not read.
+_SPACED = r"^(?:interval ')?(?:\+([0-9]{1,9})|([0-9]{1,4})) ([0-9]{2}:[0-9]{2}:[0-9.]+)(?:' day to second)?$"
+_LIKELY = r"^([-+]?[0-9][.,0-9]*( ?[a-zµμ]|( [0-9]{2})?:[0-5][0-9])|-?pt?[-+]?[0-9]|interval ')"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class DurationReadings:
 def parse_durations(keys: pl.Series) -> DurationReadings:
     hours, minutes = np.full((2, len(keys)), np.nan)
     has_seconds = np.zeros(len(keys), dtype=bool)
-    likely = keys.str.contains(r"^([-+]?[0-9][.,0-9]*( ?[a-zµμ]|:[0-5][0-9])|-?pt?[-+]?[0-9])").fill_null(False)
+    likely = keys.str.contains(_LIKELY).fill_null(False)
     if len(rows := np.flatnonzero(likely)):
         text = _in_terms(keys.gather(rows))
         fits = text.str.contains(_DURATION)
@@ -66,6 +69,7 @@ def parse_durations(keys: pl.Series) -> DurationReadings:
 
 
 def _in_terms(keys: pl.Series) -> pl.Series:
-    """ISO 8601 and .NET's spelling, rewritten as amounts with units."""
+    """ISO 8601, and days before a clock, rewritten as amounts with units."""
     iso = keys.str.replace(_ISO, "${1}<${2}y><${3}mo>${4}${5}").str.replace_all("<y>|<mo>|[<>]", "")
-    return iso.zip_with(keys.str.contains(_ISO), keys).str.replace(_DOTTED, "${1}${2}d${1}${3}")
+    keys = iso.zip_with(keys.str.contains(_ISO), keys)
+    return keys.str.replace(_DOTTED, "${1}${2}d${1}${3}").str.replace(_SPACED, "${1}${2}d${3}")

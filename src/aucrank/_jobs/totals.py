@@ -27,7 +27,7 @@ _PATIENCE = 10
 # Apart from the grand total, a total adds up at most this many groups.
 _MOST_GROUPS = 100
 # The rows that may follow the last total, such as an average.
-_LAST_ROWS = 2
+_LAST_ROWS = 8
 
 
 def without_totals(table: Table, id_column: str | None) -> tuple[Table, tuple[str, ...]]:
@@ -52,7 +52,9 @@ def without_totals(table: Table, id_column: str | None) -> tuple[Table, tuple[st
     held = tuple(_kept(block, rows) for block, rows in zip(part.held, np.split(is_data, starts[1:-1]), strict=True))
     guess = f"Left out {fact}. --skip-footer 0 keeps such rows."
     part = MemoryPart(tuple(block for block in held if block.frame.height))
-    return replace(table, parts=(part,), guesses=(*table.guesses, guess)), ()
+    after = len(values) - 1 - totals[-1] if len(totals) == 1 and totals[0] > _LAST_ROWS else 0
+    warning = f"Rows follow the total. If they are no data, such as an average, pass --skip-footer {after + 1}."
+    return replace(table, parts=(part,), guesses=(*table.guesses, guess)), (warning,) * bool(after)
 
 
 def find_totals(values: Floats) -> Ints:
@@ -102,7 +104,7 @@ def _are_equal(cells: Floats | float, sums: Floats | float) -> Bools:
 
 def _numbers(blocks: tuple[Block, ...], others: Collection[str | None]) -> Floats:
     """The first few columns of numbers, with 0 for any other cell."""
-    glance = (cells for cells in blocks[0].frame.head(_GLANCE) if cells.name not in others)
+    glance = (cells.drop_nulls().head(_GLANCE) for cells in blocks[0].frame if cells.name not in others)
     numeric = [cells.name for cells in islice(filter(_holds_numbers, glance), _COLUMNS)]
     return np.vstack(
         [np.array(list(_read(block, numeric))).reshape(len(numeric), block.frame.height).T for block in blocks]

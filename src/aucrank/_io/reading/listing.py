@@ -1,8 +1,10 @@
 """Which files of a folder or glob hold the table's rows."""
 
 import glob
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -32,7 +34,14 @@ def data_files(path: Path) -> list[Path]:
         if (folder / "_delta_log").is_dir():
             live = _live_delta_files(folder)
             files = {file for file in files if folder not in file.absolute().parents or file.resolve() in live}
-    return sorted(files)
+    return sorted(files - {file for folder in {file.parent for file in files} for file in _replaced_in(folder)})
+
+
+def _replaced_in(folder: Path) -> Iterator[Path]:
+    """Databricks leaves overwritten parts in place for a while, and lists them in its markers."""
+    for marker in folder.glob("_committed_*"):
+        with suppress(ValueError, KeyError, TypeError):
+            yield from (folder / name for name in json.loads(marker.read_bytes())["removed"])
 
 
 def _is_asked_for(match: Path, pattern: Path) -> bool:

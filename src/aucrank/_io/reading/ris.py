@@ -19,13 +19,12 @@ RECORD = "ris"
 _FEATURES = {
     "title": ("TI", "T1"),
     "abstract": ("AB", "N2"),
-    "keywords": ("KW",),
-    "authors": ("AU", "A1"),
-    "journal": ("T2", "JF", "JO", "JA", "J2"),
     "year": ("PY", "Y1", "DA"),
     "type": ("TY",),
 }
 _OTHERS = {"id": ("ID", "AN", "U2", "DO"), "doi": ("DO",), "label": ("LB",), "notes": ("N1",)}
+# Each database spells these in its own way, so a model could tell known papers by where they were exported from.
+_OTHERS |= {"keywords": ("KW",), "authors": ("AU", "A1"), "journal": ("T2", "JF", "JO", "JA", "J2")}
 _TAGS = {tag: tag for tags in (_FEATURES | _OTHERS).values() for tag in tags}
 _FROM_MEDLINE = {"PMID": "AN", "FAU": "AU", "CN": "AU", "JT": "T2", "TA": "J2", "VI": "VL", "IP": "IS", "PG": "SP"}
 _FROM_MEDLINE |= {"IS": "SN", "MH": "KW", "OT": "KW", "PT": "M3", "BTI": "T2", "DP": "DA", "PL": "CY"}
