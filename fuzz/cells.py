@@ -36,8 +36,13 @@ DATES = [
 DURATIONS = [
     b"2 days 10:24:59\n58:24:59\n-1 days +23:00:00\n-1 day, 23:59:59.5\n1:23.4\n12:30\n2.10:24:59\n-0:01:02",
     "P1Y2M3DT4H5M6,5S\n-PT90M\nP2W\n1h 30m\n-1h30m\n2 hours and 5 mins\n1 year 2 mons\n-1d -2h\n3µs\n1.5 ms".encode(),
+    b"1 00:32:04\n+00 01:34:43.000000\nINTERVAL '0 01:34:43' DAY TO SECOND",
 ]
-VECTORS = [b"[1, 2.5, -3e-5]\n[0.1,null]\n[]\n{1,2}\n[ 1.  -2.5  nan]\n[Infinity, NaN]\n[[1], [2]]\n[7]"]
+VECTORS = [
+    b"[1, 2.5, -3e-5]\n[0.1,null]\n[]\n{1,2}\n[ 1.  -2.5  nan]\n[Infinity, NaN]\n[[1], [2]]\n[7]",
+    b'(1, 2.5)\n[[1, 2]]\n["0.5", "1"]\n[np.float64(0.5), np.int64(2)]\n0.5 1.5 2 3\n0.5,1.5,2,3',
+    b'{"type": 1, "size": null, "indices": null, "values": [0.5, 2.0]}',
+]
 COLUMNS = [
     *NUMBERS,
     *DATES,
@@ -105,6 +110,7 @@ def check_dates(data, folder=None):
 def _by_terms(key):
     """The seconds of a key that is known to be a duration, one term after another."""
     key = re.sub(r"^(-?)(\d+)\.(?=\d\d:\d\d:)", r"\1\2d\1", key.replace(", ", " "))
+    key = re.sub(r"^(?:interval ')?\+?(\d+) (\d\d:\d\d:[^']*).*", r"\1d\2", key)
     if re.match("-?p", key):
         dates, _, times = key.replace("p", "").partition("t")
         key = dates.replace("m", "mo") + times
@@ -129,7 +135,8 @@ def check_vectors(data, folder=None):
     keys = keys_of(pl.Series(_lines(data)))
     for key, found in zip(keys, parse_lists(keys).to_list(), strict=True):
         if found is not None:
-            items = [None if item in ("null", "none") else float(item) for item in key[1:-1].replace(",", " ").split()]
+            plain = re.sub(r"np\.[a-z]+\d+|[()]", "", key.replace('"', "").rpartition("values:")[2])
+            items = [None if item in ("null", "none") else float(item) for item in re.findall(r"[^][{}, ]+", plain)]
             assert repr(found) == repr(items), key
         elif key:
             with suppress(ValueError, RecursionError):
