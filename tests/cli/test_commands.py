@@ -81,7 +81,7 @@ def test_a_fully_labeled_table_is_listed_whole_and_numbered_from_one(table):
     result = run("rank table.csv --label truth --positive true --negative false --method samult")
     assert sorted(result.frame["row"].cast(int)) == list(range(1, 601))
     assert table["truth"].gather(result.frame["row"].cast(int)[:20] - 1).all()
-    assert "every row is listed" in result.err
+    assert "every row is ranked" in result.err
 
 
 @pytest.mark.parametrize("method", ["samult", "auto"])

@@ -104,8 +104,8 @@ def _are_equal(cells: Floats | float, sums: Floats | float) -> Bools:
 
 def _numbers(blocks: tuple[Block, ...], others: Collection[str | None]) -> Floats:
     """The first few columns of numbers, with 0 for any other cell."""
-    glance = (cells.drop_nulls().head(_GLANCE) for cells in blocks[0].frame if cells.name not in others)
-    numeric = [cells.name for cells in islice(filter(_holds_numbers, glance), _COLUMNS)]
+    names = (name for name in blocks[0].frame.columns if name not in others)
+    numeric = list(islice((name for name in names if _holds_numbers(blocks[0].column(name))), _COLUMNS))
     return np.vstack(
         [np.array(list(_read(block, numeric))).reshape(len(numeric), block.frame.height).T for block in blocks]
     )
@@ -114,7 +114,7 @@ def _numbers(blocks: tuple[Block, ...], others: Collection[str | None]) -> Float
 def _holds_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric()
-    filled = [cell for cell in cells.to_list() if cell]
+    filled = [cell for cell in cells.drop_nulls().head(_GLANCE).to_list() if cell]
     return 2 * sum(map(is_number, filled)) > len(filled)
 
 
