@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 from aucrank._columns.cells import as_written
 from aucrank._columns.schema import Schema
 from aucrank._core.hashing import scramble
-from aucrank._core.labels import GROUP_NAMES, N, P, U
+from aucrank._core.labels import GROUP_NAMES, N, P, U, known_group
 from aucrank._core.types import Bools, Floats, Hashes, Ints
 from aucrank._io.table import Block
 
@@ -30,7 +30,8 @@ def find_leaks(
     """
     counted = np.arange(len(groups)) if entities is None else _one_row_each(entities, groups)
     groups = groups[counted]
-    group, others = (P, (U, N)) if (groups == P).any() else (N, (U,))
+    group = known_group(groups)
+    others = (U, N) if group == P else (U,)
     known, warnings = groups == group, []
     if not known.any():
         return []

@@ -241,3 +241,8 @@ def _classes(found: NDArray[Any], has_unlabeled: bool) -> NDArray[Any]:
 def listed_labels(values: NDArray[Any], most: int = 8) -> str:
     names = list(dict.fromkeys(map(repr, values.tolist())))
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def known_group(groups: Ints) -> int:
+    """The group of the known cases: the positives, or the negatives where there are none."""
+    return P if (groups == P).any() else N

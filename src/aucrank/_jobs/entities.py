@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from aucrank._core.labels import N, P
+from aucrank._core.labels import known_group
 from aucrank._core.types import Hashes, Ints
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._matching.entities import entity_keys, id_digests
@@ -51,6 +51,6 @@ def find_entities(sample: SampledRows, id_column: str | None, group_column: str 
 
 def known_ids(sample: SampledRows, columns: Iterable[str | None]) -> Hashes:
     """Digests of the IDs and groups of the positives, or else of the negatives."""
-    known = sample.groups == (P if (sample.groups == P).any() else N)
+    known = sample.groups == known_group(sample.groups)
     digests = [id_digests(sample.frame[name].filter(known)) for name in columns if name is not None]
     return np.setdiff1d(np.concatenate([np.empty(0, np.uint64), *digests]), id_digests(pl.Series([""])))

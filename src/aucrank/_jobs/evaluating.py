@@ -8,7 +8,7 @@ import numpy as np
 
 from aucrank._columns import Drift, find_leaks, transform_checked
 from aucrank._core.hashing import row_hashes
-from aucrank._core.labels import GROUP_NAMES, N, P, random_groups
+from aucrank._core.labels import GROUP_NAMES, N, P, known_group, random_groups
 from aucrank._core.matrices import take_rows
 from aucrank._core.sampling import sampling_rates
 from aucrank._core.types import Floats, Hashes, Ints
@@ -102,7 +102,7 @@ def evaluate_table(
 
 def _known_entities(model: TableModel, cells: SampledRows, columns: Sequence[str]) -> list[str]:
     """IDs that only number the rows recur in a new table too, but among its other rows just as often."""
-    group = P if (cells.groups == P).any() else N
+    group = known_group(cells.groups)
     for name in columns if model.known_ids is not None else ():
         seen = np.isin(id_digests(cells.frame[name]), np.asarray(model.known_ids), kind="sort")
         share, usual = seen[cells.groups == group].mean(), seen[cells.groups != group].mean()

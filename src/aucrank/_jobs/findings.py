@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns import find_leaks
-from aucrank._core.labels import N, P, U
+from aucrank._core.labels import N, P, U, known_group
 from aucrank._core.sampling import spread_evenly
 from aucrank._core.types import Floats, Hashes
 from aucrank._evaluation.cuts import cut_at_top
@@ -121,7 +121,7 @@ class Findings:
     def _notes(self, summary: Summary) -> tuple[str, ...]:
         timeline, n_reviewed = self.maker.timeline, int(self.cells.reviewed.sum())
         notes = self.learned.selection.notes() if self.learned.selection else []
-        known = self.cells.groups == (P if summary.positives else N)
+        known = self.cells.groups == known_group(self.cells.groups)
         if self.maker.entities and (count := len(np.unique(self._keys[known]))) < _FEW_ENTITIES <= known.sum() / 2:
             notes.append(label_wording.few_entities(self.maker.entities.columns[0], int(known.sum()), count))
         if n_reviewed and self.maker.hides_review:

@@ -9,7 +9,7 @@ from scipy import sparse
 from aucrank._columns import ColumnOptions, Schema, infer_schema, survey
 from aucrank._core.errors import InputError
 from aucrank._core.hashing import scramble
-from aucrank._core.labels import GROUP_NAMES, N, P, U
+from aucrank._core.labels import GROUP_NAMES, U, known_group
 from aucrank._core.moments import column_moments
 from aucrank._core.types import Floats
 from aucrank._io.reading.names import listed
@@ -49,7 +49,7 @@ def find_timeline(sample: SampledRows, name: str, options: ColumnOptions) -> Tim
         replace(block, frame=pl.DataFrame([sample.frame[name]]), sparse=None), name, options
     )
     times = _times(schema, block)
-    periods, group = labeled_periods(times, sample.groups), P if (sample.groups == P).any() else N
+    periods, group = labeled_periods(times, sample.groups), known_group(sample.groups)
     known = np.flatnonzero(sample.groups == group)
     matched = known[periods.weights_of(times[known], sample.groups[known]) > 0]
     unmatched = (
