@@ -1,4 +1,4 @@
-"""The rival stopping rule: the hypergeometric test of Callaghan and Müller-Hansen (2020), for a ranked reading order."""
+"""The rival stopping rule: the hypergeometric test of Callaghan and Müller-Hansen (2020)."""
 
 import math
 
