@@ -8,7 +8,7 @@ import numpy as np
 
 from aucrank._columns import Drift, find_leaks, transform_checked
 from aucrank._core.hashing import row_hashes
-from aucrank._core.labels import GROUP_NAMES, N, P, known_group, random_groups
+from aucrank._core.labels import GROUP_NAMES, N, P, known_group, random_groups, require_two_groups
 from aucrank._core.matrices import take_rows
 from aucrank._core.sampling import sampling_rates
 from aucrank._core.types import Floats, Hashes, Ints
@@ -64,6 +64,7 @@ def evaluate_table(
     used = {*model.schema.names, table.label_column, group_column}
     ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
+    require_two_groups(labeled.counts)
     model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
     work = partial(_judge_segment, model, entity_columns, labeled.counts)

@@ -1,16 +1,12 @@
 """From a table and its labels to a model: find the labels, survey the columns while sampling rows, and learn."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
-import numpy as np
 import polars as pl
 
-from aucrank._columns import ColumnOptions, Schema, Survey, infer_schema, survey, with_traits
-from aucrank._core.labels import U, random_groups
-from aucrank._core.sampling import SAMPLE_ROWS, draw_entities, is_sampled, sampling_rates
-from aucrank._core.types import Floats
+from aucrank._columns import Schema, with_traits
+from aucrank._core.labels import U, require_two_groups
+from aucrank._core.sampling import draw_entities
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._io.held import MemoryPart, held_if_small
 from aucrank._io.reading import open_table
@@ -21,11 +17,11 @@ from aucrank._jobs.labeled import LabeledTable, label_table
 from aucrank._jobs.model import TableModel
 from aucrank._jobs.one_per_id import by_entity
 from aucrank._jobs.options import Input, LabelOptions, Learning
+from aucrank._jobs.preparing import survey_table
 from aucrank._jobs.roles import find_roles
-from aucrank._jobs.running import Runner, in_parallel
+from aucrank._jobs.running import Runner
 from aucrank._jobs.sampled_rows import SampledRows
-from aucrank._jobs.segments import Batch, Segment, encoded_size, sizes
-from aucrank._jobs.timeline import find_timeline, without_calendar_columns
+from aucrank._jobs.segments import encoded_size
 from aucrank._jobs.training_rows import RowMaker, encoded_batches, training_rows
 from aucrank._reporting.summary import Summary, gathered_warnings
 
@@ -52,31 +48,18 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     roles = find_roles(table, given, learning)
     held = held_if_small(table) if runner.is_local else table
     labeled = label_table(runner, held, labels, roles.id, roles.unread)
-    roles.require_apart_from(labeled.label_column)
-    roles.require_time_among(labeled.lacking)
+    require_two_groups(labeled.counts)
     target.require(labeled.counts)
-
-    options = roles.column_options(given.styles, (labeled.label_column, *table.not_features, *labeled.lacking))
-    rates, seed = sampling_rates(labeled.counts, SAMPLE_ROWS), learning.seed
-    work = partial(_survey_segment, options, sum(labeled.counts), rates, seed)
-    follow = runner.follow("Reading the columns", sizes(labeled.segments))
-    columns, cells = _merged(runner.executor.map(work, labeled.segments, follow))
-    inference = infer_schema(columns, options)
-    sample = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
-    sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
-    schema, guesses, timeline = inference.schema, labeled.guesses + inference.guesses, None
-    if roles.time is not None:
-        timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
-        schema, left_out = without_calendar_columns(schema, timeline, sample)
-        guesses += timeline.guesses + left_out
+    surveyed = survey_table(runner, table, roles, labeled, given, learning)
+    schema, cells, sample, seed = surveyed.schema, surveyed.cells, surveyed.sample, learning.seed
     labeled = _with_features_kept(labeled.also_reading(roles.keep), schema)
 
     runner.progress.begin("Learning")
     from aucrank._jobs.learning import learn  # Imports scikit-learn, which bad input need not wait for.
 
     entities = find_entities(cells, roles.id, roles.group)
-    maker = RowMaker(schema, entities, timeline, hides_review=learning.method != "auto")
-    source, drawn = training_rows(runner, labeled, maker, cells, rates, seed)
+    maker = RowMaker(schema, entities, surveyed.timeline, hides_review=learning.method != "auto")
+    source, drawn = training_rows(runner, labeled, maker, cells, surveyed.rates, seed)
     if learning.one_per_id and entities is not None and entities.is_listed:
         drawn = draw_entities(source, drawn, seed)
     with gathered_warnings() as raised:
@@ -93,34 +76,11 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
     summary = replace(
         labeled.summary(model.quality, target, None if entity_scores is None else entity_scores[1].height),
         method=learning.method,
-        guesses=guesses,
-        warnings=(*labeled.warnings, *inference.warnings, *raised),
+        guesses=surveyed.guesses,
+        warnings=(*surveyed.warnings, *raised),
     )
     summary = Findings(model, labeled, maker, cells, sample, source.counts, learned).added_to(summary)
     return FittedTable(model, summary, table.name, labeled, sample, roles.keep, entity_scores)
-
-
-def _survey_segment(
-    options: ColumnOptions, table_rows: int, rates: Floats, seed: int, segment: Segment
-) -> tuple[Survey, SampledRows]:
-    """The columns' statistics, and the cells of a uniform sample and of every reviewed row."""
-
-    def work(batch: Batch) -> tuple[Survey, SampledRows]:
-        kept = batch.is_sampled(rates, seed) | (False if batch.reviewed is None else batch.reviewed)
-        sample = SampledRows.of(batch, np.flatnonzero(kept))
-        columns = survey(batch.block, options, batch.start, table_rows)
-        return columns, sample if isinstance(segment.part, MemoryPart) else sample.detached()
-
-    return _merged(in_parallel(work, segment.batches()))
-
-
-def _merged(results: Iterator[tuple[Survey, SampledRows]]) -> tuple[Survey, SampledRows]:
-    total, first = next(results)
-    samples = [first]
-    for columns, sample in results:
-        total = total.merge(columns)
-        samples += [sample] if len(sample) else []
-    return total, SampledRows.joined(samples)
 
 
 def _with_features_kept(labeled: LabeledTable, schema: Schema) -> LabeledTable:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._core.errors import InputError
-from aucrank._core.labels import U, require_two_groups
+from aucrank._core.labels import U
 from aucrank._core.types import Bools, Ints
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._evaluation.quality import Quality
@@ -84,7 +84,6 @@ def label_table(
             raise InputError(f"--id and --label both name the column {id_column!r}. Give each its own column.")
         if id_column is not None:
             labeling = with_shared_ids(labeling, table, id_column, map_parts)
-    require_two_groups(labeling.counts)
     reviews = _reviews(table, id_column, labels.reviewed, map_parts)
     # Each segment takes its own copy of the lookup to a worker, so that copy leaves out the other parts.
     lookup = replace(labeling, extra=())

@@ -1,0 +1,79 @@
+"""What comes before any learning: surveying a labeled table's columns while sampling its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from aucrank._columns import ColumnOptions, Schema, Survey, infer_schema, survey
+from aucrank._core.labels import U, random_groups
+from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
+from aucrank._core.types import Floats
+from aucrank._io.held import MemoryPart
+from aucrank._io.table import Table
+from aucrank._jobs.labeled import LabeledTable
+from aucrank._jobs.options import Input, Learning
+from aucrank._jobs.roles import Roles
+from aucrank._jobs.running import Runner, in_parallel
+from aucrank._jobs.sampled_rows import SampledRows
+from aucrank._jobs.segments import Batch, Segment, sizes
+from aucrank._jobs.timeline import Timeline, find_timeline, without_calendar_columns
+
+
+@dataclass(frozen=True)
+class SurveyedTable:
+    schema: Schema
+    timeline: Timeline | None
+    # The share of each group that was sampled.
+    rates: Floats
+    # The sample with every reviewed row and its label, and the uniform sample in which those are unlabeled.
+    cells: SampledRows
+    sample: SampledRows
+    # Of the labels and the columns.
+    guesses: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def survey_table(
+    runner: Runner, table: Table, roles: Roles, labeled: LabeledTable, given: Input, learning: Learning
+) -> SurveyedTable:
+    roles.require_apart_from(labeled.label_column)
+    roles.require_time_among(labeled.lacking)
+    options = roles.column_options(given.styles, (labeled.label_column, *table.not_features, *labeled.lacking))
+    rates, seed = sampling_rates(labeled.counts, SAMPLE_ROWS), learning.seed
+    work = partial(_survey_segment, options, sum(labeled.counts), rates, seed)
+    follow = runner.follow("Reading the columns", sizes(labeled.segments))
+    columns, cells = _merged(runner.executor.map(work, labeled.segments, follow))
+    inference = infer_schema(columns, options)
+    sample = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
+    sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
+    schema, guesses, timeline = inference.schema, labeled.guesses + inference.guesses, None
+    if roles.time is not None and any(labeled.counts[:U]):  # A review may start without labels, and so with no period.
+        timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
+        schema, left_out = without_calendar_columns(schema, timeline, sample)
+        guesses += timeline.guesses + left_out
+    return SurveyedTable(schema, timeline, rates, cells, sample, guesses, (*labeled.warnings, *inference.warnings))
+
+
+def _survey_segment(
+    options: ColumnOptions, table_rows: int, rates: Floats, seed: int, segment: Segment
+) -> tuple[Survey, SampledRows]:
+    """The columns' statistics, and the cells of a uniform sample and of every reviewed row."""
+
+    def work(batch: Batch) -> tuple[Survey, SampledRows]:
+        kept = batch.is_sampled(rates, seed) | (False if batch.reviewed is None else batch.reviewed)
+        sample = SampledRows.of(batch, np.flatnonzero(kept))
+        columns = survey(batch.block, options, batch.start, table_rows)
+        return columns, sample if isinstance(segment.part, MemoryPart) else sample.detached()
+
+    return _merged(in_parallel(work, segment.batches()))
+
+
+def _merged(results: Iterator[tuple[Survey, SampledRows]]) -> tuple[Survey, SampledRows]:
+    total, first = next(results)
+    samples = [first]
+    for columns, sample in results:
+        total = total.merge(columns)
+        samples += [sample] if len(sample) else []
+    return total, SampledRows.joined(samples)
