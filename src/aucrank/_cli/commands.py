@@ -12,6 +12,7 @@ from cyclopts import Parameter
 from aucrank._cli import flags, terminal
 from aucrank._cli.flags import CutFlags, FileFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
 from aucrank._core.errors import InputError
+from aucrank._jobs.progress import progress_bar
 
 if TYPE_CHECKING:
     from aucrank._jobs.model import TableModel
@@ -123,6 +124,7 @@ def score(
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
     allow_drift: flags.AllowDrift = None,
+    embed: flags.SavedEmbed = None,
 ) -> None:
     """Score every row of a table with a saved model, and warn of drift.
 
@@ -142,7 +144,7 @@ def score(
         check_outputs((model, table), table=output)
         saved, given = load_table_model(model), reading.input(table, id).keeping(keep, output)
         with _runner(running, output) as runner:
-            frames, summary = score_table(runner, saved, given, reasons, allow_drift or ())
+            frames, summary = score_table(runner, saved, given, reasons, allow_drift or (), embed)
             _check(summary, running)
             summary = _write(runner, summary, Listing(frames, output, escape_formulas), {})
     terminal.show_summary(summary, as_json=json)
@@ -162,6 +164,7 @@ def evaluate(
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
     allow_drift: flags.AllowDrift = None,
+    embed: flags.SavedEmbed = None,
 ) -> None:
     """Measure a saved model on labeled rows that it has not seen.
 
@@ -177,7 +180,7 @@ def evaluate(
 
         asked = load_table_model(model), reading.input(table, id), labels.options(), cut.options()
         with _runner(running) as runner:
-            summary = evaluate_table(runner, *asked, allow_drift or (), group)
+            summary = evaluate_table(runner, *asked, allow_drift or (), group, embed)
         _check(summary, running)
     terminal.show_summary(summary, as_json=json, verbose=verbose, is_result=True)
 
@@ -315,7 +318,7 @@ def _threads(jobs: int | None) -> Iterator[None]:
 def _runner(running: RunningFlags, output: str | None = None) -> Iterator["Runner"]:
     from aucrank._jobs.running import start
 
-    with terminal.progress_bar() as progress, start(running.scheduler, progress, output) as runner:
+    with progress_bar() as progress, start(running.scheduler, progress, output) as runner:
         yield runner
 
 

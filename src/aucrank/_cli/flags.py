@@ -39,6 +39,14 @@ AllowDrift = Annotated[
     list[str] | None,
     Parameter(group=_RUNNING, metavar="COL", help="A column whose values may change without a warning. Repeatable."),
 ]
+SavedEmbed = Annotated[
+    str | None,
+    Parameter(
+        group=_RUNNING,
+        metavar="MODEL",
+        help="For a model fitted with --embed: the same name, to download it, or the folder that holds it now.",
+    ),
+]
 Verbose = Annotated[
     bool, Parameter(group=OUTPUT, show_default=False, help="Also print how the model was made, and every figure.")
 ]
@@ -126,6 +134,7 @@ class LearningFlags:
         one_per_id: List each ID once, or each group if no ID repeats, with the mean score of its rows.
         seed: Seeds the folds and the samples.
         time_budget: Seconds for the search of --method auto.
+        embed: Add sentence embeddings of free text, from an ONNX model: a name on Hugging Face, or a folder.
     """
 
     method: Annotated[str, Parameter(choices=tuple(METHODS))] = "auto"
@@ -136,6 +145,7 @@ class LearningFlags:
     one_per_id: Annotated[bool, Parameter(show_default=False)] = False
     seed: int = 0
     time_budget: float | None = None
+    embed: Annotated[str | None, Parameter(metavar="MODEL")] = None
 
     def options(self) -> "options.Learning":
         from aucrank._jobs.options import Learning
@@ -144,7 +154,15 @@ class LearningFlags:
             raise InputError(f"--type is {bad[0]!r}. Write it as COLUMN=TYPE, such as zip=category.")
         types = {name: kind for name, _, kind in (text.rpartition("=") for text in self.type or ())}
         return Learning(
-            self.method, self.ignore or (), types, self.seed, self.time_budget, self.group, self.time, self.one_per_id
+            self.method,
+            self.ignore or (),
+            types,
+            self.seed,
+            self.time_budget,
+            self.group,
+            self.time,
+            self.one_per_id,
+            self.embed,
         )
 
 

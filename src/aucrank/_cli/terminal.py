@@ -5,15 +5,13 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from aucrank._jobs.running import Progress
     from aucrank._reporting.summary import Summary
 
 # Control characters, those that break lines or reverse the direction of writing, and bytes that were no UTF-8.
@@ -73,49 +71,6 @@ def print_document(text: str) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
-
-
-@contextmanager
-def progress_bar() -> Iterator["Progress"]:
-    """A bar on standard error, if that is a terminal."""
-    from aucrank._jobs.running import Progress
-
-    if not sys.stderr.isatty():
-        yield Progress()
-        return
-    from rich import progress
-    from rich.console import Console
-
-    display = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-
-    class Bar(Progress):
-        def begin(self, title: str, rows: int | None = None) -> None:
-            for task in display.task_ids:
-                display.remove_task(task)
-            display.add_task(title, total=rows)
-
-        def advance(self, rows: int) -> None:
-            for task in display.tasks:
-                # Learning goes on after its pass over the rows, so a full bar would look stuck.
-                if task.total is not None and task.completed + rows >= task.total:
-                    self.begin(task.description)
-                else:
-                    display.advance(task.id, rows)
-
-        def end(self) -> None:
-            display.stop()
-
-    with display:
-        yield Bar()
 
 
 def _styled(text: str, style: str, stream: TextIO) -> None:

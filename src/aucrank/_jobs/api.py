@@ -8,7 +8,7 @@ from typing import Any
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._jobs.fitting import fit_table
 from aucrank._jobs.model import TableModel, collected
-from aucrank._jobs.options import Input, LabelOptions, Learning, column_names, require_reasons
+from aucrank._jobs.options import Input, LabelOptions, Learning, column_names, embedding_name, require_reasons
 from aucrank._jobs.outputs import write_outputs
 from aucrank._jobs.ranking import Report, rank_fitted
 from aucrank._jobs.running import start
@@ -71,6 +71,7 @@ def rank(
     one_per_id: bool = False,
     keep: str | Iterable[str] = (),
     verbose: bool = False,
+    embed: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Ranking:
     """Learn from the labeled rows of a table, and list the others, best first.
@@ -97,6 +98,7 @@ def rank(
         one_per_id: List each entity once, with the mean score of its rows.
         keep: Columns to copy into the list and the report.
         verbose: Let the summary print the model's families and every figure.
+        embed: Add sentence embeddings of free text, from an ONNX model: a name on Hugging Face, or a folder.
         reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
             date_order.
     """
@@ -106,7 +108,9 @@ def rank(
         None if label is None else str(label), positive, negative, unlabeled, positives, negatives, reviewed
     )
     kinds = {str(name): kind for name, kind in (types or {}).items()}
-    learning = Learning(method, column_names(ignore), kinds, seed, time_budget, group, time, one_per_id)
+    learning = Learning(
+        method, column_names(ignore), kinds, seed, time_budget, group, time, one_per_id, embedding_name(embed)
+    )
     target = CutTarget(top, recall, fdr, positive_share)
     with start(scheduler) as runner:
         fitted = fit_table(runner, given, labels, learning, target)

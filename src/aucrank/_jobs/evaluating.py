@@ -17,6 +17,7 @@ from aucrank._evaluation.quality import assess
 from aucrank._evaluation.verdict import verdict_on
 from aucrank._io.held import held_if_small
 from aucrank._io.reading import find_column
+from aucrank._jobs.embedding import embed_texts
 from aucrank._jobs.labeled import label_table
 from aucrank._jobs.model import TableModel, open_for
 from aucrank._jobs.options import Input, LabelOptions
@@ -56,8 +57,9 @@ def evaluate_table(
     target: CutTarget,
     allow_drift: Sequence[str] = (),
     group_column: str | None = None,
+    embed: str | None = None,
 ) -> Summary:
-    model, table, id_column = open_for(model, given)
+    model, table, id_column = open_for(model, given, embed)
     allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
     group_column = None if group_column is None else find_column(table, group_column, "--group")
     entity_columns = [name for name in (group_column, id_column) if name is not None]
@@ -67,6 +69,7 @@ def evaluate_table(
     require_two_groups(labeled.counts)
     model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
+    embed_texts(runner, labeled.segments, model.schema)
     work = partial(_judge_segment, model, entity_columns, labeled.counts)
     follow = runner.follow("Scoring", sizes(labeled.segments))
     judged = reduce(_Judged.merge, runner.executor.map(work, labeled.segments, follow))

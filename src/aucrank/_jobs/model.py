@@ -1,5 +1,6 @@
 """The model of a table: its column handling and its scorer. Using it imports no scikit-learn, trees apart."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -9,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns import Schema
+from aucrank._columns.embedding import with_model_found
 from aucrank._core.errors import InputError
 from aucrank._core.protocols import Scorer
 from aucrank._core.records import record
@@ -21,8 +23,9 @@ from aucrank._io.reading.names import folded, similar_columns
 from aucrank._io.reading.opening import is_frame
 from aucrank._io.reading.pandas_columns import to_pandas
 from aucrank._io.table import Table
+from aucrank._jobs.embedding import embed_texts
 from aucrank._jobs.labeled import id_column_of
-from aucrank._jobs.options import Input, column_names, require_reasons
+from aucrank._jobs.options import Input, column_names, embedding_name, require_reasons
 from aucrank._jobs.roles import kept_columns
 from aucrank._jobs.running import Runner, start
 from aucrank._jobs.scoring import Request, numbered, score_segments
@@ -70,6 +73,7 @@ class TableModel:
         allow_drift: str | Sequence[str] = (),
         scheduler: str | None = None,
         keep: str | Iterable[str] = (),
+        embed: str | os.PathLike[str] | None = None,
         **reading: Any,
     ) -> Any:
         """The ID and score of every row of a data frame or a path, in its order. Drift gives a `RankingWarning`.
@@ -78,7 +82,9 @@ class TableModel:
         """
         with start(scheduler) as runner:
             given = Input.of(data, id, **reading).keeping(keep)
-            frames, summary = score_table(runner, self, given, reasons, column_names(allow_drift))
+            frames, summary = score_table(
+                runner, self, given, reasons, column_names(allow_drift), embedding_name(embed)
+            )
             raise_warnings(summary, strict=strict)
             return collected(frames, like=data)
 
@@ -101,17 +107,24 @@ def _in_tiles(scorer: Scorer, X: Matrix) -> Floats:
 
 
 def score_table(
-    runner: Runner, model: TableModel, given: Input, reasons: int, allow_drift: Sequence[str] = ()
+    runner: Runner,
+    model: TableModel,
+    given: Input,
+    reasons: int,
+    allow_drift: Sequence[str] = (),
+    embed: str | None = None,
 ) -> tuple[Iterator[pl.DataFrame], Summary]:
     """The scores in the table's order, to be read while the runner lasts."""
     require_reasons(reasons)
-    model, table, id_column = open_for(model, given)
+    model, table, id_column = open_for(model, given, embed)
     allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
     keep = tuple(name for name in kept_columns(table, given) if name != id_column)
     wanted = {*model.schema.names, *keep, id_column, table.label_column}
     columns = tuple(name for name in table.columns if name in wanted)
     request = Request(model, id_column, reasons, checks_drift=True, keep=keep)
-    scored = score_segments(runner, [Segment(part, columns, tick=runner.tick) for part in table.parts], request)
+    segments = [Segment(part, columns, tick=runner.tick) for part in table.parts]
+    embed_texts(runner, segments, model.schema)
+    scored = score_segments(runner, segments, request)
     warnings = scored.drift.warnings(model.schema, allowed) if scored.rows else [f"{table.name} has no rows."]
     if id_column is None and model.id_column is not None:
         warnings.append(
@@ -122,7 +135,7 @@ def score_table(
     return map(request.named, frames), summary
 
 
-def open_for(model: TableModel, given: Input) -> tuple[TableModel, Table, str | None]:
+def open_for(model: TableModel, given: Input, embed: str | None = None) -> tuple[TableModel, Table, str | None]:
     """The model for this file's headings, decimal mark and date order, the table, and its column of IDs."""
     table = open_table(given.data, given.reading, model.reading_version)
     model = replace(model, schema=_respelled(model.schema, table.columns))
@@ -133,7 +146,8 @@ def open_for(model: TableModel, given: Input) -> tuple[TableModel, Table, str | 
     except InputError as error:
         raise InputError(" ".join([f"{table.name}: {error}", *table.guesses[:4]])) from None
     known = model.id_column if model.id_column and similar_columns(table.columns, model.id_column) else None
-    return replace(model, schema=model.schema.restyled(given.styles)), table, id_column_of(table, given.id or known)
+    schema = with_model_found(model.schema.restyled(given.styles), embed)
+    return replace(model, schema=schema), table, id_column_of(table, given.id or known)
 
 
 def _respelled(schema: Schema, headings: Sequence[str]) -> Schema:

@@ -1,7 +1,9 @@
 """What a user can ask of a job. Each field is the flag, and the argument of `aucrank.rank`, of the same name."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from aucrank._columns import ColumnOptions
@@ -73,6 +75,7 @@ class Learning:
     group: str | None = None
     time: str | None = None
     one_per_id: bool = False
+    embed: str | None = None
 
     def __post_init__(self) -> None:
         read_option("--method", self.method, METHODS)
@@ -87,6 +90,15 @@ class Learning:
 def column_names(names: Any) -> tuple[str, ...]:
     """One name, several, or None for none."""
     return () if names is None else tuple(map(str, [names] if isinstance(names, str | int) else names))
+
+
+def embedding_name(embed: object) -> str | None:
+    """A path object becomes absolute, so that it is never taken for a name on Hugging Face."""
+    if isinstance(embed, os.PathLike):
+        return str(Path(embed).expanduser().absolute())
+    if embed is None or isinstance(embed, str):
+        return embed
+    raise InputError(f"embed is {embed!r:.60}. Give a model's folder, or a name such as 'Xenova/all-MiniLM-L6-v2'.")
 
 
 def require_seed(seed: object) -> None:

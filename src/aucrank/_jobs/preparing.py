@@ -12,6 +12,7 @@ from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
 from aucrank._core.types import Floats
 from aucrank._io.held import MemoryPart
 from aucrank._io.table import Table
+from aucrank._jobs.embedding import embedded
 from aucrank._jobs.labeled import LabeledTable
 from aucrank._jobs.options import Input, Learning
 from aucrank._jobs.roles import Roles
@@ -45,7 +46,7 @@ def survey_table(
     work = partial(_survey_segment, options, sum(labeled.counts), rates, seed)
     follow = runner.follow("Reading the columns", sizes(labeled.segments))
     columns, cells = _merged(runner.executor.map(work, labeled.segments, follow))
-    inference = infer_schema(columns, options)
+    inference = embedded(runner, labeled.segments, infer_schema(columns, options), learning.embed)
     sample = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
     sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
     schema, guesses, timeline = inference.schema, labeled.guesses + inference.guesses, None

@@ -14,25 +14,13 @@ from aucrank._core.scratch import scratch_folder
 from aucrank._core.threads import one_blas_thread
 from aucrank._distributed.connecting import connect
 from aucrank._distributed.executors import Executor
+from aucrank._jobs.progress import Progress
 
 A = TypeVar("A")
 R = TypeVar("R")
 
 # Each thread holds a block and its features, so more of them would cost more memory than they save time.
 _MOST_THREADS = 8
-
-
-class Progress:
-    """Shows nothing. The command line overrides it."""
-
-    def begin(self, title: str, rows: int | None = None) -> None:
-        """A step starts, which passes over this many rows, if that is known."""
-
-    def advance(self, rows: int) -> None:
-        """So many more rows are done."""
-
-    def end(self) -> None:
-        """Nothing more is to be shown."""
 
 
 @dataclass(frozen=True)

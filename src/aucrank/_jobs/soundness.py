@@ -11,6 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from aucrank._columns import transform_checked
+from aucrank._columns.embedding import embedded_columns
 from aucrank._core.errors import InstallationError
 from aucrank._core.records import KIND_OF_CLASS
 from aucrank._io.table import Block
@@ -61,7 +62,9 @@ def _trial_scores(model: Any) -> Any:
         for cells, counts in (column.usual(model.schema.rows) for column in model.schema.columns):
             if len(cells.values) != len(counts):
                 raise ValueError("a column's values and their counts differ in length")
-        frame = pl.DataFrame(dict.fromkeys(model.schema.names, _CELLS))
+        # Missing texts, since loading a model must not run its embedding model.
+        blank = {column.name: [None] * len(_CELLS) for column in embedded_columns(model.schema)}
+        frame = pl.DataFrame({name: blank.get(name, _CELLS) for name in model.schema.names})
         features = sparse.csr_array(np.ones((len(_CELLS), 1))) if model.schema.sparse else None
         X, drift = transform_checked(model.schema, Block(frame, str, features))
         drift.warnings(model.schema)
