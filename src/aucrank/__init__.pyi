@@ -19,3 +19,4 @@ from ._estimators.samult import SAMULT as SAMULT
 from ._jobs.api import rank as rank
 from ._jobs.persistence import load as load
 from ._jobs.persistence import save as save
+from ._review.api import Review as Review

@@ -27,3 +27,8 @@ XLSX_BYTES = Limit(2**31, "the unpacked size in bytes", "Save the sheet as CSV o
 XLSX_CELLS = Limit(100_000_000, "the number of cells in the sheet's used range", "Save it as CSV or Parquet.")
 XLSX_ROWS = Limit(1_048_575, "the number of rows", "Write CSV or Parquet, or pass --top.")
 XLSX_CELL_LENGTH = Limit(32_767, "the length of a cell", "Write CSV or Parquet.")
+# A review holds its table in memory.
+_SHORTLIST = "Leave out rows or columns, or review the top of a list from `aucrank rank`."
+REVIEW_CELLS = Limit(100_000_000, "the number of cells to review", _SHORTLIST)
+REVIEW_BYTES = Limit(2**31, "the size in bytes of the cells to review", _SHORTLIST)
+REVIEW_FEATURES = Limit(500_000_000, "the number of feature values to review", _SHORTLIST)

@@ -84,21 +84,9 @@ class Findings:
         positives, labeled = (len(np.unique(self._keys[rows])) for rows in (groups == P, groups != U))
         return self.maker.entities.columns[0], positives, labeled - positives
 
-    def _comparable(self) -> SampledRows:
-        """The sampled rows in which to look for leaks."""
-        sample, timeline = self.sample, self.maker.timeline
-        kept = ~self.labeled.borrows_label(sample.cells, sample.groups)
-        if timeline is not None:  # Columns that only tell the period apart are no leak, so match the times.
-            weights = timeline.periods.weights_of(timeline.times(sample.block), sample.groups)
-            most = timeline.periods.weights.max(axis=1)[sample.groups]
-            kept &= spread_evenly(np.arange(len(sample))) * most < weights * 2**32
-        return sample if kept.all() else sample.take(np.flatnonzero(kept))
-
     def _doubts(self, summary: Summary) -> tuple[str, ...]:
-        sample, quality = self._comparable(), self.model.quality
-        timeline, entities = self.maker.timeline, self.maker.entities
-        keys = self._keys[self.cells.positions.searchsorted(sample.positions)]
-        doubts = find_leaks(self.model.schema, sample.block, sample.groups, keys)
+        quality, timeline, entities = self.model.quality, self.maker.timeline, self.maker.entities
+        doubts = leaks_in(self.sample, self.labeled, self.maker)
         doubts += self.learned.selection.warnings() if self.learned.selection else []
         if entities is not None and entities.splits_ids:
             doubts.append(label_wording.ids_span_groups(*entities.columns))
@@ -176,3 +164,16 @@ class Findings:
         known = summary.positives - np.count_nonzero(reviewed.groups == P)
         floor = known / (summary.positives + summary.negatives + summary.unlabeled)
         return review_of(reviewed.groups, self._keys[rows], scores, summary.positive_share or floor)
+
+
+def leaks_in(sample: SampledRows, labeled: LabeledTable, maker: RowMaker) -> list[str]:
+    """`sample` is a uniform sample of each group, with reviewed rows in U."""
+    timeline, entities = maker.timeline, maker.entities
+    kept = ~labeled.borrows_label(sample.cells, sample.groups)
+    if timeline is not None:  # Columns that only tell the period apart are no leak, so match the times.
+        weights = timeline.periods.weights_of(timeline.times(sample.block), sample.groups)
+        most = timeline.periods.weights.max(axis=1)[sample.groups]
+        kept &= spread_evenly(np.arange(len(sample))) * most < weights * 2**32
+    sample = sample if kept.all() else sample.take(np.flatnonzero(kept))
+    keys = sample.positions.astype(np.uint64) if entities is None else entities.keys(sample.frame, sample.positions)
+    return find_leaks(maker.schema, sample.block, sample.groups, keys)

@@ -46,9 +46,14 @@ class Learned:
     selection: Selection | None = None
 
 
-def learn(source: Source, sample: Rows, learning: Learning) -> Learned:
+def new_ranker(learning: Learning) -> Ranker:
     method = METHODS[learning.method]
-    ranker = getattr(aucrank, method.estimator)(**method.arguments, random_state=learning.seed)
+    ranker: Ranker = getattr(aucrank, method.estimator)(**method.arguments, random_state=learning.seed)
+    return ranker
+
+
+def learn(source: Source, sample: Rows, learning: Learning) -> Learned:
+    ranker = new_ranker(learning)
     learned = _learn(ranker, source, sample, learning)
     if sample.times is None or learned.quality is None:
         return learned

@@ -61,6 +61,10 @@ class LabelOptions:
             )
 
     @property
+    def is_given(self) -> bool:
+        return any(value is not None for value in vars(self).values())
+
+    @property
     def from_lists(self) -> bool:
         return self.positives is not None or self.negatives is not None
 

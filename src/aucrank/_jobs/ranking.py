@@ -34,6 +34,8 @@ class Report:
     best: Best | None
     # What the top rows show.
     request: Request
+    # What the page opens with, where there is no verdict.
+    lead: tuple[str, ...] = ()
 
     def html(self) -> str:
         from aucrank._reporting.page import Page, render  # Keeps jinja2 out of the other jobs' start-up.
@@ -54,7 +56,8 @@ class Report:
                 )
         title = f"Ranking of {Path(self.table_name).name or self.table_name}"
         effects = importances(model.schema, model.score_features, self.sample.block)
-        return render(Page(title, self.summary, effects, (request.id_column or "row", *request.keep), top_rows))
+        headings = (request.id_column or "row", *request.keep)
+        return render(Page(title, self.summary, effects, headings, top_rows, self.lead))
 
 
 def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iterator[pl.DataFrame], Report]:

@@ -36,6 +36,12 @@ class SampledRows:
         return SampledRows(frame, features, batch.start + rows, batch.groups[rows], reviewed)
 
     @staticmethod
+    def whole(batch: Batch) -> "SampledRows":
+        """Every row, without a copy of its cells."""
+        rows = SampledRows.of(replace(batch, block=replace(batch.block, sparse=None)), np.arange(len(batch)), [])
+        return replace(rows, cells=batch.block.frame, sparse=batch.block.sparse)
+
+    @staticmethod
     def joined(parts: Sequence["SampledRows"]) -> "SampledRows":
         features = [part.sparse for part in parts if part.sparse is not None]
         width = max((X.shape[1] for X in features), default=0)

@@ -62,10 +62,19 @@ class Segment:
 
     def batches(self, schema: Schema | None = None) -> Iterator[Batch]:
         """The rows in order. With a schema, in batches whose features are of a bounded size."""
-        for batch in self._read(schema) if self.kept is None else self.kept:
+        for batch in self._read(schema) if self.kept is None else self._kept(self.kept, schema):
             yield batch
             if self.tick is not None:
                 self.tick(len(batch))
+
+    @staticmethod
+    def _kept(batches: Sequence[Batch], schema: Schema | None) -> Iterator[Batch]:
+        for whole in batches:
+            done = 0
+            for block in _cut(whole.block, schema if whole.X is None else None):
+                rows = slice(done, done := done + block.frame.height)
+                reviewed = None if whole.reviewed is None else whole.reviewed[rows]
+                yield Batch(block, whole.start + rows.start, whole.groups[rows], reviewed, whole.X)
 
     def _read(self, schema: Schema | None) -> Iterator[Batch]:
         start, place = self.start, "The table"

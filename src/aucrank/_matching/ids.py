@@ -72,7 +72,7 @@ def _by_ids(
     lists = {group: _as_meant(given, present) for group, given in lists.items()}
     outside: dict[int, set[str]] = {}
     for group, given in lists.items():
-        matched = _match(given.ids, found, given.flag)
+        matched = match_ids(given.ids, found, given.flag)
         _refuse_conflicts([value for value in matched.values() if meanings.setdefault(value, group) != group])
         unknown = [value for value in given.ids if value not in matched]
         outside[group] = set(text_key(pl.Series(unknown, dtype=pl.String)))
@@ -126,7 +126,7 @@ def _count_similar_ids(keys: pl.Series, frame: pl.DataFrame) -> Counter[str]:
     return Counter(label_text(cells.filter(similar)).to_list()) + Counter({"": cells.null_count()})
 
 
-def _match(ids: Sequence[str], found: Counter[str], flag: str) -> dict[str, str]:
+def match_ids(ids: Sequence[str], found: Counter[str], flag: str) -> dict[str, str]:
     """The table's spelling of each listed ID, by the strictest rule that finds one."""
     matched = {value: value for value in ids if value in found}
     for rule in (text_key, number_key):

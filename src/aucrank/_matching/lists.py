@@ -165,10 +165,10 @@ def _spelled_like(ids: list[Any], main: Table, column: str) -> Iterable[str | No
         first = next(main.blocks([column]), None)
         if first is not None and first.frame.dtypes == [pl.Binary]:
             ids = [value.hex() if isinstance(value, bytes) else value for value in ids]
-    return map(_id_text, ids)
+    return map(id_text, ids)
 
 
-def _id_text(value: Any) -> str | None:
+def id_text(value: Any) -> str | None:
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -30,6 +30,8 @@ class Page:
     headings: Sequence[str]
     # The best rows' cells under those headings, their scores and their reasons.
     top_rows: Sequence[tuple[Sequence[str], float, Sequence[str]]]
+    # Sentences in place of a verdict.
+    lead: Sequence[str] = ()
 
 
 def render(page: Page) -> str:

@@ -16,8 +16,31 @@ from aucrank._reporting import verdict_wording, wording
 from aucrank._reporting.selection import Member, blend_sentences
 
 
+class Sectioned:
+    """Sentences under headings, which print as text and show as a table in a notebook."""
+
+    def sections(self) -> list[tuple[str, list[str]]]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{'' if index else heading:9}{line}"
+            for heading, lines in self.sections()
+            for index, line in enumerate(lines)
+        )
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align: left; vertical-align: top"'
+        rows = (
+            f"<tr><th {cell}>{heading}</th><td {cell}>{'<br>'.join(map(escape, lines))}</td></tr>"
+            for heading, lines in self.sections()
+        )
+        # The classes keep Jupyter from reading the text between two dollar signs as a formula.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+
+
 @dataclass(frozen=True, repr=False)
-class Summary:
+class Summary(Sectioned):
     """The verdict, the quality, and all that was guessed or looks wrong. `print` it, or use `as_dict`."""
 
     positives: int
@@ -149,22 +172,6 @@ class Summary:
             return counts
         column, positives, negatives = self.entities
         return f"{counts}. By {column!r}, the labels count as {positives:,} positive and {negatives:,} negative."
-
-    def __repr__(self) -> str:
-        return "\n".join(
-            f"{'' if index else heading:9}{line}"
-            for heading, lines in self.sections()
-            for index, line in enumerate(lines)
-        )
-
-    def _repr_html_(self) -> str:
-        cell = 'style="text-align: left; vertical-align: top"'
-        rows = (
-            f"<tr><th {cell}>{heading}</th><td {cell}>{'<br>'.join(map(escape, lines))}</td></tr>"
-            for heading, lines in self.sections()
-        )
-        # The classes keep Jupyter from reading the text between two dollar signs as a formula.
-        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 
 
 def require_no_warnings(summary: Summary) -> None:

@@ -1,0 +1,231 @@
+"""A review's decisions: recording them, and what they make of each row. Nothing here waits for a model."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from aucrank._core.arguments import read_option, require_fraction
+from aucrank._core.errors import InputError
+from aucrank._core.labels import N, P, U
+from aucrank._core.types import Bools, Ints
+from aucrank._evaluation.stopping import Checks, random_draws
+from aucrank._io.reading.names import listed
+from aucrank._reporting.status import Status
+from aucrank._review.identity import key_numbers, key_texts
+from aucrank._review.ledger import Ledger
+from aucrank._review.progress import status_of
+from aucrank._review.project import Answer, Entry, Project, damaged
+from aucrank._review.table import HeldTable
+from aucrank._review.units import places_among
+
+MOST_NOTE_LENGTH = 10_000
+_GROUPS = {"yes": P, "no": N, "skip": U}
+
+
+class Decision(NamedTuple):
+    key: str
+    answer: Answer
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    """A copy of the decisions at one moment."""
+
+    # The length of the history.
+    version: int
+    # Each row's group, and for each unit whether it is unchecked.
+    groups: Ints
+    is_open: Bools
+    # Units: those skipped, longest ago first, and the random draws that await an answer, in their order.
+    skipped: Ints
+    pending: Ints
+    # How many of those draws belong in a batch of the size that was asked for.
+    n_drawn: int
+
+
+class Decisions:
+    """Safe to use from several threads. Each call first takes in what other processes have recorded."""
+
+    def __init__(self, project: Project, table: HeldTable, edition: int, seed: int) -> None:
+        self.table, self._project, self._seed = table, project, seed
+        self._lock, self._ledger = threading.RLock(), Ledger(edition)
+        # Each unit's group by its decision.
+        self._decided = np.full(len(table.units), U, np.int8)
+        self._is_open = table.snapshot.is_unlabeled.copy()
+
+    def record(
+        self, decisions: Sequence[Decision], token: str | None = None, *, only_news: bool = False
+    ) -> list[Entry]:
+        """Commit all as one step, or none. A token that was used before records nothing, and gives what it did then.
+
+        With `only_news`, a decision that the row already has is passed over.
+        """
+        units = self._checked(decisions)
+        rows, is_gone = self.table.units.first_rows[units], units < 0
+        was_labeled = (~self.table.snapshot.is_unlabeled[units] & ~is_gone).tolist()
+        names = [
+            d.key if gone else name for d, name, gone in zip(decisions, self.table.names_at(rows), is_gone, strict=True)
+        ]
+        with self._synced(write=True) as ledger:
+            if token in ledger.by_token:
+                return ledger.by_token[token]
+            news = [
+                (decision.key, name, decision.answer, decision.note, known)
+                for decision, name, known in zip(decisions, names, was_labeled, strict=True)
+                if not (only_news and _is_repeat(decision, ledger.current.get(decision.key)))
+            ]
+            return self._append(news, token)
+
+    def undo(self, token: str | None = None) -> list[Entry]:
+        """Take back the latest step that stands. It gives the new entries, which are none if there is no such step."""
+        with self._synced(write=True) as ledger:
+            if token in ledger.by_token:
+                return ledger.by_token[token]
+            latest = ledger.steps[-1] if ledger.steps else []
+            return self._append([(entry.key, entry.name, "undo", None, entry.was_labeled) for entry in latest], token)
+
+    def history(self) -> list[Entry]:
+        with self._synced() as ledger:
+            return list(ledger.entries)
+
+    def current(self) -> dict[str, Entry]:
+        """The decision that stands for each key, skips and rows that are gone included."""
+        with self._synced() as ledger:
+            return dict(ledger.current)
+
+    def version(self) -> int:
+        """It rises with every entry."""
+        with self._synced() as ledger:
+            return len(ledger.entries)
+
+    def checks(self) -> Checks:
+        with self._synced() as ledger:
+            return ledger.checks(self._n_open())
+
+    def status(self, recall: float | None = None) -> Status:
+        """A recall becomes the project's target, which decides when rows are drawn at random."""
+        with self._synced() as ledger:
+            stored = self._project.get("recall")
+        if recall is not None and recall != stored:
+            require_fraction("--recall", recall, one=True)
+            with self._synced(write=True):
+                self._project.put("recall", stored := float(recall))
+        with self._synced() as ledger:
+            is_outdated = self._project.get("edition") != ledger.edition
+            return status_of(ledger, self._n_open(), len(self._open(ledger.skipped)), stored, is_outdated=is_outdated)
+
+    def state(self, batch_size: int = 0) -> State:
+        """Draws as many rows at random as a batch of this size lacks. They are committed, and never drawn anew."""
+        with self._lock:
+            with self._synced():
+                wanted = self._draws_wanted(batch_size)
+                is_short = wanted > len(self._pending())
+            if is_short:
+                with self._synced(write=True):
+                    self._draw(wanted - len(self._pending()))
+                with self._synced():
+                    pass
+            decided, ledger = self._decided[self.table.units.of_row], self._ledger
+            groups = np.where(decided == U, self.table.rows.groups, decided)
+            skipped = self._open(sorted(ledger.skipped, key=lambda key: ledger.current[key].number))
+            return State(len(ledger.entries), groups, self._is_open.copy(), skipped, self._pending(), wanted)
+
+    def close(self) -> None:
+        with self._lock:
+            self._project.close()
+
+    def _draws_wanted(self, batch_size: int) -> int:
+        if not (size := min(batch_size, self._n_open())):
+            return 0
+        ledger = self._ledger
+        overdue = len(set(ledger.passed_over()) - ledger.skipped)
+        return min(max(random_draws(ledger.evidence(self._n_open()), self._project.get("recall"), size), overdue), size)
+
+    def _draw(self, count: int) -> None:
+        """From all unchecked units. A skipped one that comes up is drawn like any other, but is not offered."""
+        ledger, units, is_free = self._ledger, self.table.units, self._is_open.copy()
+        is_free[self._open(ledger.pending)] = False
+        free, skipped = np.flatnonzero(is_free), self._open(ledger.skipped)
+        random = np.random.default_rng([self._seed, ledger.edition, ledger.last_draw, len(ledger.entries)])
+        drawn = random.choice(free, min(max(count, 0) + len(skipped), len(free)), replace=False)
+        is_offered = ~np.isin(drawn, skipped)
+        drawn = drawn[is_offered.cumsum() - is_offered < count]
+        self._project.add_draws(ledger.edition, key_texts(units.keys[drawn]))
+
+    def _pending(self) -> Ints:
+        waiting = self._ledger.pending
+        return self._open(sorted(waiting.keys() - self._ledger.skipped, key=waiting.__getitem__))
+
+    def _open(self, keys: Sequence[str] | set[str] | dict[str, int]) -> Ints:
+        """The unchecked units among these."""
+        units = self.table.units.with_keys(list(keys))
+        return units[(units >= 0) & self._is_open[units]]
+
+    def _n_open(self) -> int:
+        return int(np.count_nonzero(self._is_open))
+
+    def _checked(self, decisions: Sequence[Decision]) -> Ints:
+        """The unit of each decision, or -1 for one that has left the table."""
+        for _, answer, note in decisions:
+            read_option("The answer", answer, _GROUPS)
+            _require_note(note)
+        keys = [decision.key for decision in decisions]
+        units = self.table.units.with_keys(keys)
+        is_unknown = (units < 0) & (places_among(self.table.snapshot.gone, key_numbers(keys)) < 0)
+        if unknown := [keys[place] for place in np.flatnonzero(is_unknown)]:
+            raise InputError(f"The project has no row with the key {listed(unknown, 3)}, so nothing was recorded.")
+        if len(set(keys)) < len(keys):
+            raise InputError("A row has two decisions at once, so nothing was recorded. Give each row one.")
+        return units
+
+    def _append(self, news: Sequence[tuple[str, str, str, str | None, bool]], token: str | None) -> list[Entry]:
+        """The ledger reads the entries back once they are committed, as it does those of other processes."""
+        ledger, time = self._ledger, datetime.now(UTC).isoformat(timespec="milliseconds")
+        first, step = len(ledger.entries) + 1, ledger.entries[-1].step + 1 if ledger.entries else 1
+        entries = [
+            Entry._make((number, step, time, *new, ledger.edition, token if number == first else None))
+            for number, new in enumerate(news, first)
+        ]
+        self._project.append(entries)
+        return entries
+
+    @contextmanager
+    def _synced(self, *, write: bool = False) -> Iterator[Ledger]:
+        with self._lock, self._project.transaction(write=write):
+            ledger = self._ledger
+            if entries := self._project.entries_after(len(ledger.entries)):
+                self._take_in(entries)
+            for draw in self._project.draws_after(ledger.last_draw):
+                ledger.add_draw(*draw)
+            yield ledger
+
+    def _take_in(self, entries: list[Entry]) -> None:
+        ledger = self._ledger
+        if entries[-1].number != len(ledger.entries) + len(entries):
+            raise damaged(self._project.path, "entries are missing from its history")
+        for _, step in groupby(entries, attrgetter("step")):
+            ledger.add_step(list(step))
+        keys = list({entry.key for entry in entries})
+        groups = np.array([_GROUPS[ledger.current[key].answer] if key in ledger.current else U for key in keys])
+        units = self.table.units.with_keys(keys)
+        units, groups = units[units >= 0], groups[units >= 0]
+        self._decided[units], self._is_open[units] = groups, (groups == U) & self.table.snapshot.is_unlabeled[units]
+
+
+def _is_repeat(decision: Decision, standing: Entry | None) -> bool:
+    return standing is not None and decision.answer == standing.answer and decision.note in (None, standing.note)
+
+
+def _require_note(note: object) -> None:
+    if note is None:
+        return
+    if not isinstance(note, str) or len(note) > MOST_NOTE_LENGTH or note != note.encode(errors="replace").decode():
+        raise InputError(f"The note is {note!a:.60}. Give text of at most {MOST_NOTE_LENGTH:,} characters.")

@@ -1,0 +1,66 @@
+"""Keys by which a project knows a row again: its ID or else its cells, and never its position.
+
+Project files hold these keys, so they must come out the same in every release, and on every machine.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from aucrank._core.hashing import row_hashes, scramble
+from aucrank._core.types import Bools, Hashes
+from aucrank._io.mixed import typed_fields
+from aucrank._jobs.sampled_rows import SampledRows
+from aucrank._matching.entities import id_digests
+from aucrank._matching.labeling import label_text
+
+
+def content_hashes(rows: SampledRows, columns: Sequence[str]) -> Hashes:
+    """Of these cells, in any order of columns. A blank cell adds nothing, and 1.50 in a CSV file is the number 1.5."""
+    total = np.zeros(len(rows), np.uint64) if rows.sparse is None else row_hashes(rows.sparse)
+    for name, salt in zip(columns, id_digests(pl.Series(columns, dtype=pl.String)), strict=True):
+        hashes = reduce(np.add, map(_cell_hashes, typed_fields(rows.cells[name].alias(""))))
+        total += scramble(hashes ^ salt) * (hashes != 0)
+    return total
+
+
+def content_keys(contents: Hashes) -> Hashes:
+    """Equal rows are told apart by how many came before them."""
+    earlier = pl.DataFrame({"content": contents}).select(pl.int_range(pl.len(), dtype=pl.UInt64).over("content"))
+    return np.asarray(scramble(contents) + earlier.to_series().to_numpy())
+
+
+def named_keys(cells: pl.Series, otherwise: Hashes) -> tuple[Hashes, Bools]:
+    """The key of each cell that names something, such as an ID, and which cells are blank and keep `otherwise`."""
+    is_blank = (label_text(cells).str.strip_chars().fill_null("") == "").to_numpy()
+    return np.where(is_blank, otherwise, id_digests(cells)), is_blank
+
+
+def key_texts(keys: Hashes) -> list[str]:
+    """The letter keeps a spreadsheet from taking a key for a number."""
+    return [f"k{key:016x}" for key in keys.tolist()]
+
+
+def key_numbers(texts: Sequence[str]) -> Hashes:
+    """Text that is no key gives 0."""
+    keys = pl.Series(texts, dtype=pl.String).str.extract("^k([0-9a-f]{16})$")
+    return keys.str.to_integer(base=16, dtype=pl.UInt64).fill_null(0).to_numpy()
+
+
+def _cell_hashes(cells: pl.Series) -> Hashes:
+    """0 for a blank cell."""
+    if not cells.dtype.is_numeric():
+        cells = label_text(cells).str.strip_chars()
+    numbers = cells.cast(pl.Float64, strict=False)
+    values = numbers.fill_nan(None).to_numpy() + 0.0  # Adding 0 turns -0.0 into 0.0.
+    hashes = scramble(values.view(np.uint64)) * ~np.isnan(values)
+    # Long whole numbers, such as codes, would lose digits as floats.
+    is_text = numbers.is_null() | ((numbers.abs() >= 2.0**53) & (not cells.dtype.is_float()))
+    rows = np.flatnonzero((is_text & cells.is_not_null()).to_numpy())
+    texts = label_text(cells.gather(rows))
+    distinct = texts.unique()
+    digests = id_digests(distinct) * (distinct != "").to_numpy()
+    hashes[rows] = digests[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+    return np.asarray(hashes)
