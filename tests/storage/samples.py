@@ -3,6 +3,7 @@
 import json
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,13 @@ from scipy import sparse
 
 import aucrank
 from aucrank import baselines
+from aucrank._columns.embedding import embedded_columns
 from aucrank._storage.archive import FORMAT
 from tests.oracles import make_pnu
 
 FOLDER = Path(__file__).with_name(f"format_{FORMAT}")
+# From tests/columns/tiny_encoder.py. A sample holds the hash of these files, so they too are never written again.
+ENCODER = Path(__file__).with_name("encoder")
 
 
 def estimators():
@@ -64,6 +68,9 @@ def table_models(folder):
         ("table-sql", "additive", "note"),
     ):
         yield name, aucrank.rank(table, id="id", positives=known, method=method, ignore=ignore).model, table
+    model = aucrank.rank(table.select("id", "note"), id="id", positives=known, method="samult", embed=ENCODER).model
+    columns = tuple(replace(c, model=replace(c.model, name=ENCODER.name)) for c in model.schema.columns)
+    yield "table-embedded", replace(model, schema=replace(model.schema, columns=columns)), table
     table = table.with_columns(
         wait=pl.Series([f"{hours}h {minutes}m" for hours, minutes in random.integers(1, 60, (n, 2))]),
         vector=pl.Series([str(row) for row in random.normal(risky[:, None], size=(n, 3)).round(3).tolist()]),
@@ -91,7 +98,7 @@ def scores_of(model, rows, folder):
         data = pl.DataFrame(rows)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", aucrank.RankingWarning)  # A few rows may pass for drift.
-        return model.score(data)["score"].to_numpy()
+        return model.score(data, embed=ENCODER if embedded_columns(model.schema) else None)["score"].to_numpy()
 
 
 def write_missing(scratch):

@@ -1,6 +1,7 @@
 """Finding a model's files: in a folder, among earlier downloads, or on Hugging Face."""
 
 import hashlib
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,16 +32,21 @@ class ModelFiles:
 def asked_for(model: str, revision: str | None = None) -> ModelFiles:
     """The files that --embed names. Only this downloads, and only what the machine lacks."""
     require_libraries()
-    path = Path(model).expanduser()
+    path = Path(os.path.expanduser(model))  # noqa: PTH111  That of Path raises for an unknown user.
     if model and path.is_dir():
         return _files_in(path.resolve(), str(path.resolve()), None)
     if path.is_file():
         raise InputError(f"--embed {model} is a file. Give the model's folder, which holds {TOKENIZER}.")
     # A mistyped path is nothing to tell a server.
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model, re.ASCII) or path.parent.exists() or path.suffix == ".onnx":
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model, re.ASCII) or path.suffix == ".onnx":
         raise InputError(
             f"--embed: there is no folder {model!r}. Give a model's folder, or its whole name on Hugging Face, such as "
             f"{_EXAMPLE}."
+        )
+    if path.parent.is_dir():
+        raise InputError(
+            f"--embed: there is no folder {model!r}. It is read as a path because of the folder {path.parent.name!r}. "
+            "If it is a name on Hugging Face, run the command from another folder."
         )
     folder = _downloaded_before(model, revision) or _download(model, revision)
     return _files_in(folder, model, folder.name)
