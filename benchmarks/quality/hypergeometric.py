@@ -16,4 +16,7 @@ def can_stop(found: np.ndarray, unchecked: int, recall: float) -> bool:
     # Of the stretches with equally many finds, the longest has the smallest p-value: it starts just after a find.
     lengths = len(found) - np.append(0, places + 1)
     finds = np.arange(len(places), -1, -1)
-    return bool(hypergeom.cdf(finds, unchecked + lengths, missed + finds, lengths).min() < 0.05)
+    arguments = np.array([finds, unchecked + lengths, missed + finds, lengths])
+    # The p-value is slow to compute, and is not small unless the stretch has fewer finds than expected.
+    is_sparse = finds * (unchecked + lengths) < (missed + finds) * lengths
+    return bool((hypergeom.cdf(*arguments[:, is_sparse]) < 0.05).any())
