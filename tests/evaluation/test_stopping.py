@@ -188,10 +188,11 @@ def test_the_range_holds_and_the_estimate_closes_in(separation, end):
 
 def test_random_finds_widen_the_range_when_the_model_buries_positives():
     def status(drawn):
-        stretches = (100, True, False), (800, False, False), (47, False, drawn), (3, True, drawn), (300, False, False)
+        sample = [(16, False, drawn), (1, True, drawn)] * 3
+        stretches = (100, True, False), (800, False, False), *sample, (300, False, False)
         return assess_stopping(checks_of(*stretches, unchecked=600), 0.95)
 
-    # 3 of 50 random rows speak for about 50 positives among the 900 rows that were left, and the model found none.
+    # 3 of 51 random rows speak for about 50 positives among the 900 rows that were left, and the model found none.
     assert status(drawn=False).remaining_high < 20
     assert 40 < status(drawn=True).remaining < 70 < status(drawn=True).remaining_high
 
