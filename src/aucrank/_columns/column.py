@@ -18,6 +18,7 @@ from aucrank._columns.sql.query import Query
 from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
+from aucrank._core.layout import TextFeatures
 from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 
@@ -117,6 +118,10 @@ class Column(ABC):
     def joint_features(self) -> int:
         """How many of the first features are one vector, which a model must neither cut short nor scale apart."""
         return 0
+
+    def text_features(self, start: int) -> TextFeatures | None:
+        """Where a text lies, given the column's first feature."""
+        return None
 
     @property
     def reading_rules(self) -> Hashable:

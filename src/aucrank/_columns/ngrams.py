@@ -1,5 +1,8 @@
 """Text as hashed n-grams. The hash is 32-bit FNV-1a over UTF-8 bytes, xor-folded, and is part of the model format."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -7,53 +10,93 @@ from scipy import sparse
 
 from aucrank._core.types import Ints, Matrix
 
-HASH = "fnv1a-32"
+# What a model file calls `term_counts`. Models of the first release use `ngram_buckets`.
+TERMS = "fnv1a-32 terms"
 BITS = 18
-SIZES = (1, 2, 3, 4)
-# Characters of a cell that are read.
-LONGEST = 10_000
+# The kinds of term, each with its own 2^BITS buckets.
+WORDS, WORD_PAIRS, BYTE_RUNS = TERM_KINDS = range(3)
+# Characters of a cell, and of a word, that are read.
+LONGEST, _LONGEST_WORD = 10_000, 30
+_RUN_BYTES = 4
+# In a script that is written without spaces, each character is taken as a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
 _OFFSET, _PRIME = np.uint32(2166136261), np.uint32(16777619)
 _BYTES_AT_ONCE = 1 << 18
 
+_Hashes = NDArray[np.uint32]
+
+
+def term_counts(keys: pl.Series) -> Matrix:
+    """How often each cell has each word, pair of words and run of four bytes, as CSR. In a run, digits count as 0."""
+
+    def count(text: pl.Series) -> Matrix:
+        words = text.str.extract_all(_WORD)
+        rows = np.repeat(np.arange(len(text)), words.list.len().to_numpy())
+        hashes = _whole_hashes(words.explode().drop_nulls().str.slice(0, _LONGEST_WORD))
+        follows = rows[1:] == rows[:-1]
+        pairs = rows[1:][follows], ((hashes[:-1] * _PRIME ^ hashes[1:]) * _PRIME)[follows]
+        terms = enumerate([(rows, hashes), pairs, _runs(text)[-1]])
+        found = [(rows * len(TERM_KINDS) + kind) << BITS | _folded(hashes, BITS) for kind, (rows, hashes) in terms]
+        return _counted(found, (len(text), len(TERM_KINDS) << BITS))
+
+    return _in_batches(count, keys)
+
 
 def ngram_buckets(keys: pl.Series) -> Matrix:
-    """Which buckets each cell's byte n-grams fall into, as CSR of ones. All digits count as 0."""
-    padded = (" " + keys.str.slice(0, LONGEST).str.replace_all("[1-9]", "0") + " ").fill_null("")
-    batch = np.cumsum(padded.str.len_bytes().to_numpy(), dtype=np.int64) // _BYTES_AT_ONCE
-    edges = [0, *(np.flatnonzero(np.diff(batch)) + 1), len(keys)]
-    return sparse.vstack([_buckets(padded[edges[i] : edges[i + 1]]) for i in range(len(edges) - 1)], format="csr")
+    """How often each cell's runs of one to four bytes fall into each bucket, as CSR. All digits count as 0."""
+
+    def count(text: pl.Series) -> Matrix:
+        return _counted([rows << BITS | _folded(hashes, BITS) for rows, hashes in _runs(text)], (len(text), 1 << BITS))
+
+    return _in_batches(count, keys)
 
 
 def whole_buckets(keys: pl.Series, bits: int) -> Ints:
     """The bucket of each whole cell, or -1 where it is missing."""
-    data, sizes = _bytes(keys.str.slice(0, LONGEST).fill_null(""))
-    starts, hashes = np.cumsum(sizes) - sizes, np.full(len(keys), _OFFSET)
-    rows = np.arange(len(keys))
+    text = keys.str.slice(0, LONGEST).fill_null("")
+    return np.where(text.str.len_bytes().to_numpy() > 0, _folded(_whole_hashes(text), bits), -1)
+
+
+def _in_batches(count: Callable[[pl.Series], Matrix], keys: pl.Series) -> Matrix:
+    padded = (" " + keys.str.slice(0, LONGEST) + " ").fill_null("")
+    batch = np.cumsum(padded.str.len_bytes().to_numpy(), dtype=np.int64) // _BYTES_AT_ONCE
+    edges = [0, *(np.flatnonzero(np.diff(batch)) + 1), len(keys)]
+    return sparse.vstack([count(padded[start:stop]) for start, stop in pairwise(edges)], format="csr")
+
+
+def _whole_hashes(text: pl.Series) -> _Hashes:
+    data, sizes = _bytes(text)
+    starts, hashes, rows = np.cumsum(sizes) - sizes, np.full(len(text), _OFFSET), np.arange(len(text))
     for position in range(sizes.max(initial=0)):
         rows = rows[sizes[rows] > position]
         hashes[rows] = (hashes[rows] ^ data[starts[rows] + position]) * _PRIME
-    return np.where(sizes > 0, _folded(hashes, bits), -1)
+    return hashes
 
 
-def _buckets(text: pl.Series) -> Matrix:
-    data, sizes = _bytes(text)
+def _runs(text: pl.Series) -> list[tuple[Ints, _Hashes]]:
+    """For each length from one byte up: the row and the hash of every run."""
+    data, sizes = _bytes(text.str.replace_all("[1-9]", "0"))
     rows, hashes, found = np.repeat(np.arange(len(text)), sizes), np.full(len(data), _OFFSET), []
-    for size in range(1, max(SIZES) + 1):
+    for size in range(1, _RUN_BYTES + 1):
         count = max(len(data) - size + 1, 0)
         hashes = (hashes[:count] ^ data[size - 1 :]) * _PRIME
-        if size in SIZES:
-            found.append((rows[:count] << BITS | _folded(hashes, BITS))[rows[:count] == rows[size - 1 :]])
-    pairs = np.sort(np.concatenate(found))
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-    starts = np.searchsorted(pairs, np.arange(len(text) + 1) << BITS).astype(np.int32)
-    buckets = (pairs & (1 << BITS) - 1).astype(np.int32)
-    return sparse.csr_array((np.ones(len(pairs), np.int8), buckets, starts), shape=(len(text), 1 << BITS))
+        whole = rows[:count] == rows[size - 1 :]
+        found.append((rows[:count][whole], hashes[whole]))
+    return found
+
+
+def _counted(cells: list[Ints], shape: tuple[int, int]) -> Matrix:
+    """From the number of each cell, counted along the rows, as often as it occurs."""
+    distinct, counts = np.unique(np.concatenate(cells), return_counts=True)
+    starts = np.searchsorted(distinct, np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
+    return sparse.csr_array((counts.astype(np.int32), (distinct % shape[1]).astype(np.int32), starts), shape=shape)
 
 
 def _bytes(text: pl.Series) -> tuple[NDArray[np.uint8], Ints]:
-    data = np.frombuffer("".join(text.to_list()).encode(), np.uint8)
+    data = np.frombuffer(text.str.join().item().encode(), np.uint8)
     return data, text.str.len_bytes().to_numpy().astype(np.int64)
 
 
-def _folded(hashes: NDArray[np.uint32], bits: int) -> Ints:
+def _folded(hashes: _Hashes, bits: int) -> Ints:
     return ((hashes >> bits ^ hashes) & (1 << bits) - 1).astype(np.int64)

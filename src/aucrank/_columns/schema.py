@@ -17,6 +17,7 @@ from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._columns.traits import Traits
 from aucrank._core.errors import InputError
+from aucrank._core.layout import Layout
 from aucrank._core.matrices import dense
 from aucrank._core.records import record
 from aucrank._core.types import Matrix
@@ -59,6 +60,11 @@ class Schema:
         return tuple(
             range(at, at + c.joint_features) for c, at in zip(self.columns, starts, strict=True) if c.joint_features
         )
+
+    @cached_property
+    def layout(self) -> Layout:
+        texts = (column.text_features(self.spans[column.name].start) for column in self.columns)
+        return Layout(self.vectors, tuple(filter(None, texts)))
 
     @cached_property
     def filled_width(self) -> int:

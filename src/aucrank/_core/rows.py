@@ -1,7 +1,7 @@
 """Training data, in memory or in parts, behind the few passes that a fit makes over it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import group_totals, random_groups
+from aucrank._core.layout import Layout
 from aucrank._core.matrices import is_sparse, require_finite_sums, stack_rows, take_rows
 from aucrank._core.moments import Moments, column_moments, merged
 from aucrank._core.protocols import Operator
@@ -66,8 +67,7 @@ class Rows:
     times: Floats | None = None
     # The positions of rows that were picked out of a source. None for consecutive rows.
     picked_from: Ints | None = None
-    # Runs of columns that are each one vector, such as an embedding.
-    joint_columns: tuple[range, ...] = ()
+    layout: Layout = field(default_factory=Layout)
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -100,7 +100,7 @@ class Rows:
     def take(self, rows: Ints) -> "Rows":
         vectors = {name: vector[rows] for name in _VECTORS if (vector := getattr(self, name)) is not None}
         positions = self.start + rows if self.picked_from is None else self.picked_from[rows]
-        return Rows(take_rows(self.X, rows), picked_from=positions, joint_columns=self.joint_columns, **vectors)
+        return Rows(take_rows(self.X, rows), picked_from=positions, layout=self.layout, **vectors)
 
     def before_review(self) -> "Rows":
         """The same rows with the reviewed ones unlabeled, as they were when the list was made."""
@@ -124,7 +124,7 @@ def joined_rows(parts: Sequence[Rows]) -> Rows:
 
     vectors = {name: chained(name) for name in _VECTORS}
     X = stack_rows([part.X for part in parts])
-    return Rows(X, picked_from=chained("positions"), joint_columns=parts[0].joint_columns, **vectors)
+    return Rows(X, picked_from=chained("positions"), layout=parts[0].layout, **vectors)
 
 
 def checked_columns(source: Source) -> Moments:

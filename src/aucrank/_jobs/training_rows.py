@@ -36,7 +36,7 @@ class RowMaker:
             yield self.described(Rows(batch.X, batch.groups, None, batch.start, batch.reviewed), batch.block)
 
     def described(self, rows: Rows, block: Block) -> Rows:
-        rows = replace(rows, joint_columns=self.schema.vectors)
+        rows = replace(rows, layout=self.schema.layout)
         if self.entities is not None:
             rows = replace(rows, keys=self.entities.keys(block.frame, rows.positions))
         if self.timeline is not None:

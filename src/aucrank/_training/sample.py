@@ -55,7 +55,7 @@ class TrainingSample:
 def prepare_sample(drawn: Rows, seed: int) -> TrainingSample:
     """Every row must have a weight above zero, as those of `draw_sample` do."""
     weights = np.ones(len(drawn)) if drawn.weights is None else rescaled(drawn.weights)
-    scaling = fit_robust_scaling(drawn.X, weights, drawn.joint_columns)
+    scaling = fit_robust_scaling(drawn.X, weights, drawn.layout.vectors)
     values = _rank_hashes(drawn.X, scaling) if scaling.complete else drawn.hashes
     copies, keys = (scramble(keys, seed) for keys in observation_keys(drawn, values))
     # Copies stay apart where their fold keys, their labels or the origins of those differ.

@@ -19,6 +19,7 @@ from aucrank._columns.sql.query import Query
 from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
+from aucrank._core.layout import TextFeatures
 from aucrank._core.records import record
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._io.reading.names import listed
@@ -68,6 +69,11 @@ class EmbeddedText(Column):
     @property
     def joint_features(self) -> int:
         return self.model.width
+
+    def text_features(self, start: int) -> TextFeatures | None:
+        embedding = range(start, start + self.model.width)
+        text = self.text.text_features(embedding.stop)
+        return text and replace(text, embedding=embedding)
 
     @property
     def features_per_byte(self) -> int:  # type: ignore[override]

@@ -15,13 +15,15 @@ from aucrank._columns.column import INDICATOR, Column, ScoreDrop, has_labels
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
 from aucrank._columns.traits import Facet, Finding
 from aucrank._columns.words import words_of
+from aucrank._core.layout import TextFeatures
 from aucrank._core.records import record
 from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Ints, Matrix
 
-MOST_NGRAMS = 1 << 15
-# The length of a text's vector. Saved models rely on it.
-TEXT_NORM = 3.0
+# The most buckets kept for each kind of term.
+_MOST_TERMS = (1 << 15, 1 << 15, 1 << 14)
+# The length of a text's vector, and the runs of bytes' share of its square. Saved models rely on both.
+TEXT_NORM, _RUNS_SHARE = 3.0, 0.3
 # Three words, or a run of a script that is written without spaces.
 _PROSE = r" .* |[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{8}"
 _WORDS_TRIED, _WORDS_SHOWN, _TRIALS_AT_ONCE = 60, 3, 4096
@@ -29,7 +31,7 @@ _WORDS_TRIED, _WORDS_SHOWN, _TRIALS_AT_ONCE = 60, 3, 4096
 
 @record("column.text")
 class FreeText(Column):
-    """Features: the weights of the cell's n-gram buckets, scaled to TEXT_NORM; then an indicator of missing."""
+    """Features: the sublinear TF-IDF of the cell's terms, scaled to TEXT_NORM; then an indicator of missing."""
 
     name: str
     hash: str
@@ -38,6 +40,8 @@ class FreeText(Column):
     missing: int
     # Whether a letter and its accent are read as one character. Models of the first release read them as written.
     composes: bool = False
+    # The weight of a term that is in no bucket kept. It has no feature, but takes its part of the vector's length.
+    rare_weight: float = 0.0
 
     kind = "text"
     precedence = 90
@@ -51,8 +55,8 @@ class FreeText(Column):
     @classmethod
     def sums(cls, keys: pl.Series, counts: Ints) -> dict[str, NDArray[Any]]:
         """For each bucket, the number of texts that have it."""
-        ones = ngrams.ngram_buckets(keys)
-        texts = np.bincount(ones.indices, np.repeat(counts, np.diff(ones.indptr)), 1 << ngrams.BITS)
+        terms = ngrams.term_counts(keys)
+        texts = np.bincount(terms.indices, np.repeat(counts, np.diff(terms.indptr)), terms.shape[1])
         return {"texts": texts.astype(np.int64)}
 
     @classmethod
@@ -67,14 +71,21 @@ class FreeText(Column):
         texts = evidence.sums["texts"]
         if texts.max() < 2:
             return "its texts have nothing in common"
-        buckets = np.sort(np.argsort(-texts, kind="stable")[: min(MOST_NGRAMS, int((texts >= 2).sum()))])
-        weights = 1 + np.log(evidence.counts["claimed"] / texts[buckets])
+        shared = np.flatnonzero(texts >= 2)
+        shared = shared[np.argsort(-texts[shared], kind="stable")]
+        kept = [shared[shared >> ngrams.BITS == kind][:most] for kind, most in enumerate(_MOST_TERMS)]
+        buckets = np.sort(np.concatenate(kept))
+        weights = 1 + np.log((1 + evidence.counts["claimed"]) / (1 + np.append(texts[buckets], 1)))
         column.guesses.append(f"is read as free text ({column.type_flag('category')} changes that)")
-        return cls(column.name, ngrams.HASH, buckets, weights, column.missing, composes=True)
+        return cls(column.name, ngrams.TERMS, buckets, weights[:-1], column.missing, True, float(weights[-1]))
 
     @property
     def width(self) -> int:
         return len(self.buckets) + (self.missing > 0)
+
+    def text_features(self, start: int) -> TextFeatures:
+        terms = range(start, start + len(self.buckets))
+        return TextFeatures(terms, self.buckets, missing=terms.stop if self.missing else None)
 
     @property
     def reading_rules(self) -> Hashable:
@@ -85,18 +96,25 @@ class FreeText(Column):
 
     @cached_property
     def _feature_of_bucket(self) -> Ints:
-        features = np.full(1 << ngrams.BITS, -1, np.int32)
+        features = np.full(len(ngrams.TERM_KINDS) << ngrams.BITS, -1, np.int32)
         features[self.buckets] = np.arange(len(self.buckets))
         return features
 
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
-        ones = ngrams.ngram_buckets(cells.values)
-        features = self._feature_of_bucket[ones.indices]
+        has_terms = self.hash == ngrams.TERMS
+        counts = (ngrams.term_counts if has_terms else ngrams.ngram_buckets)(cells.values)
+        features = self._feature_of_bucket[counts.indices]
         known = features >= 0
-        starts = np.concatenate([[0], np.cumsum(known)])[ones.indptr].astype(ones.indptr.dtype)
-        shape = len(cells.values), len(self.buckets)
-        X = sparse.csr_array((self.weights[features[known]], features[known], starts), shape)
-        X.data *= TEXT_NORM / np.repeat(np.sqrt(X.power(2).sum(axis=1)), np.diff(X.indptr))
+        values = np.where(known, self.weights[features], self.rare_weight)
+        # Words and runs of bytes are scaled apart, since the runs are several times as many.
+        parts, lengths = 2 * np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)), np.array(TEXT_NORM)
+        if has_terms:
+            is_run = counts.indices >> ngrams.BITS == ngrams.BYTE_RUNS
+            parts, lengths = parts + is_run, TEXT_NORM * np.sqrt(np.where(is_run[known], _RUNS_SHARE, 1 - _RUNS_SHARE))
+            values *= 1 + np.log(counts.data)
+        values = values[known] * (lengths / np.sqrt(np.bincount(parts, values**2))[parts[known]])
+        starts = np.concatenate([[0], np.cumsum(known)])[counts.indptr].astype(counts.indptr.dtype)
+        X = sparse.csr_array((values, features[known], starts), (counts.shape[0], len(self.buckets)))
         return [X, cells.missing * INDICATOR] if self.missing else [X]
 
     def usual(self, rows: int) -> tuple[Cells, list[int]]:
