@@ -45,10 +45,10 @@ class ClosedFormFamily(GridFamily):
     def stretching(self, labels: WeightedLabels, focus: float) -> Scaling:
         """Multiply each column by its relevance to the power `focus`. With 0, the columns stay as they are."""
         width = self.points.shape[1]
-        return Scaling(np.zeros(width), _relevance(self.points, labels) ** focus if focus else np.ones(width))
+        return Scaling(np.zeros(width), column_relevance(self.points, labels) ** focus if focus else np.ones(width))
 
 
-def _relevance(points: Floats, labels: WeightedLabels) -> Floats:
+def column_relevance(points: Floats, labels: WeightedLabels) -> Floats:
     """How far each column's mean, and its distance from the middle, differ between the groups."""
     everything = column_moments(points, labels.weights)
     deviation = np.sqrt(everything.variance) + 1e-6

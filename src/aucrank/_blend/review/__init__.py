@@ -1,0 +1,1 @@
+"""The learner for labels that come from checking the top of a list, where only the next finds count."""

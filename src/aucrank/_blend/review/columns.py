@@ -1,0 +1,92 @@
+"""The review learner's models of ordinary columns: a kernel, a forest and a hyperplane.
+
+In each, the checked negatives share the lower side with unlabeled rows, which weigh less since some are positive.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from aucrank._blend.closed_form_family import column_relevance
+from aucrank._blend.review.member import Fitted, Lesson
+from aucrank._core.labels import N, P, U
+from aucrank._core.operators import DenseOperator
+from aucrank._core.risks import PairWeights
+from aucrank._core.types import Floats, Ints
+from aucrank._features.kernel import Kernel, KernelScorer
+from aucrank._features.scaling import Scaling
+from aucrank._features.scorers import LinearScorer
+from aucrank._features.tree_scorer import TreeScorer
+from aucrank._solvers.losses import SquaredHinge
+from aucrank._solvers.newton import Problem, minimize
+from aucrank._solvers.tree_growing import Grower, grow_forest
+from aucrank._validation.weighted_labels import WeightedLabels
+
+# The unlabeled rows together weigh as much as this many checked negatives.
+UNLABELED_WORTH = 150
+# The kernel's width, its penalty, and the power of each column's relevance that stretches that column.
+_BANDWIDTH, _RIDGE, _FOCUS = 1.0, 0.1, 0.6
+# The most rows of P, N and U that the kernel's exact fit takes.
+_LANDMARKS = (500, 600, 400)
+_TREES, _LEAVES, _COLUMNS_PER_TREE, _COLUMN_SHARE = 64, 48, 60, 0.4
+_LINEAR_PENALTY = 1.0
+
+
+def fit_kernel(points: Floats, lesson: Lesson) -> Fitted:
+    """Kernel ridge regression of 1 for P and 0 for the rest. A region that is found empty sinks below unseen ones."""
+    known, labels = points[lesson.rows], lesson.labels
+    by_group = [np.flatnonzero(labels.groups == group) for group in (P, N, U)]
+    chosen = np.concatenate([rows[:most] for rows, most in zip(by_group, _LANDMARKS, strict=True)])
+    stands_for = np.maximum(np.array([len(rows) for rows in by_group]) / _LANDMARKS, 1)
+    weights = labels.weights[chosen] * stands_for[labels.groups[chosen]]
+
+    scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** _FOCUS)
+    spread = float(known[by_group[U] if len(by_group[U]) > 1 else chosen].var(axis=0) @ scaling.factor**2)
+    kernel = Kernel(scaling, scaling.transform(known[chosen]), 1 / (2 * _BANDWIDTH**2 * (spread or 1.0)))
+    inverse = linalg.inv(kernel.similarities(known[chosen]) + np.diag(_RIDGE / weights), assume_a="pos")
+    targets = labels.groups[chosen] == P
+    scorer = KernelScorer(kernel, inverse @ targets)
+    held_out = scorer.score(known)
+    held_out[chosen] = targets - scorer.coef / inverse.diagonal()
+    return Fitted(
+        lambda rows: scorer.score(points[rows]), held_out, lambda factor: replace(scorer, coef=factor * scorer.coef)
+    )
+
+
+def fit_forest(points: Floats, lesson: Lesson, seed: int) -> Fitted:
+    labels, width = lesson.labels, min(points.shape[1], _COLUMNS_PER_TREE)
+    upper = labels.weights * (labels.groups == P)
+    forest = grow_forest(
+        Grower(points[lesson.rows], 63, seed),
+        upper,
+        labels.weights - upper,
+        np.minimum(labels.unit_totals(labels.weights), 1),
+        lesson.keys,
+        _TREES,
+        num_leaves=_LEAVES,
+        min_sum_hessian_in_leaf=0.5,
+        feature_fraction=width / points.shape[1],
+        feature_fraction_bynode=min(max(_COLUMN_SHARE, 1.5 / width), 1),
+    )
+    scorer = TreeScorer(forest.model)
+    return Fitted(
+        lambda rows: scorer.score(points[rows]), forest.held_out, lambda factor: replace(scorer, weight=factor)
+    )
+
+
+@dataclass
+class Hyperplane:
+    """RankSVM. With so few weights it hardly learns a row by heart, so its own scores stand in for held-out ones."""
+
+    # The last solution, from which the next fit starts.
+    _coef: Floats | None = None
+
+    def fit(self, points: Floats, lesson: Lesson) -> Fitted:
+        known, labels = points[lesson.rows].astype(np.float64), lesson.labels
+        lower: Ints = np.where(labels.groups == P, P, U)
+        pairs = WeightedLabels(lower, labels.weights).pairs(PairWeights(0, 1, 0))
+        alpha = _LINEAR_PENALTY / labels.weights[labels.groups == P].sum()
+        problem = Problem(DenseOperator(known), pairs, SquaredHinge, alpha)
+        self._coef = coef = minimize(problem, self._coef, tol=1e-4, max_iter=20).coef
+        return Fitted(lambda rows: points[rows] @ coef, known @ coef, lambda factor: LinearScorer(factor * coef))

@@ -1,0 +1,141 @@
+"""One round's fit: the models that suit the input, and their blend."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from aucrank._blend.review.columns import UNLABELED_WORTH, Hyperplane, fit_forest, fit_kernel
+from aucrank._blend.review.documents import DocumentModel, Documents
+from aucrank._blend.review.member import Fitted, Lesson
+from aucrank._core.hashing import scramble
+from aucrank._core.labels import GROUPS, N, U
+from aucrank._core.protocols import Scorer
+from aucrank._core.rows import Rows
+from aucrank._core.types import Bools, Floats, Ints, Matrix
+from aucrank._features.composed import ScaledScorer, SumScorer
+from aucrank._features.robust_scaling import RobustScaling, fit_robust_scaling
+from aucrank._validation.cross_fitting import inverse_spread
+from aucrank._validation.weighted_labels import WeightedLabels
+from aucrank._validation.weighting import blend_weights
+
+# The most rows of P, N and U that a round learns from, which bounds its time.
+_LESSON_ROWS = (5000, 10_000, 1000)
+# The shares of the kernel, the forest and the hyperplane.
+_SHARES = np.array([0.4, 0.3, 0.3])
+# Before any evidence, the texts count as much as this many ordinary features.
+_TEXT_WORTH = 40
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Rows in the forms that the models read. Labels play no part, so they serve round after round."""
+
+    # The ordinary columns, robustly scaled, and the documents. Either may be absent.
+    points: Floats | None
+    documents: Matrix | None
+
+
+@dataclass(frozen=True)
+class ReviewBlend:
+    on_documents: list[Fitted]
+    on_points: list[Fitted]
+    # For each of those in turn. They give the sum a standard deviation of about 1 on unlabeled rows.
+    factors: Floats
+    scaling: RobustScaling | None
+
+    def scores(self, rows: Ints) -> Floats:
+        """Of prepared rows."""
+        members = zip([*self.on_documents, *self.on_points], self.factors, strict=True)
+        return sum((factor * member.scores(rows) for member, factor in members if factor), np.zeros(len(rows)))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        members = zip([*self.on_documents, *self.on_points], self.factors, strict=True)
+        scorers, first = [member.scorer(float(factor)) for member, factor in members], len(self.on_documents)
+        if self.scaling is None or not self.factors[first:].any():
+            return scorers[0]
+        return SumScorer((*scorers[:first], ScaledScorer(self.scaling, SumScorer(tuple(scorers[first:])))))
+
+
+class ReviewLearner:
+    """Keeps what one round can take over from the last: the scaling, and the linear models' solutions."""
+
+    def __init__(self, sample: Rows, seed: int) -> None:
+        """`sample` is drawn from all rows. Its labels play no part."""
+        self._seed, self._hyperplane = seed, Hyperplane()
+        self._scaling = _ordinary_scaling(sample)
+        self._text: DocumentModel | None = None
+        if sample.layout.texts:
+            self._text = DocumentModel(Documents.of_texts(sample), sample)
+        elif self._scaling is None or not self._scaling.complete:
+            self._text = DocumentModel(Documents.of_columns(sample), sample)
+
+    def prepare(self, X: Matrix) -> Prepared:
+        points = None if self._scaling is None else np.ascontiguousarray(self._scaling.transform(X))
+        return Prepared(points, None if self._text is None else self._text.documents.transform(X))
+
+    def lesson(self, rows: Rows) -> Lesson:
+        """What to learn from, out of rows of which some are positive. It does not read their features."""
+        counted = np.arange(len(rows)) if rows.weights is None else np.flatnonzero(_counted(rows))
+        draws = scramble(rows.positions[counted].astype(np.uint64), self._seed)
+        chosen, stands_for = [], np.ones(len(GROUPS))
+        for group, most in zip(GROUPS, _LESSON_ROWS, strict=True):
+            members = np.flatnonzero(rows.groups[counted] == group)
+            if len(members) > most:
+                members, stands_for[group] = members[draws[members].argpartition(most)[:most]], len(members) / most
+            chosen.append(counted[members[draws[members].argsort()]])
+        taken = np.concatenate(chosen)
+        keys = scramble(rows.positions[taken].astype(np.uint64) if rows.keys is None else rows.keys[taken], self._seed)
+        labels = WeightedLabels(rows.groups[taken], np.ones(len(taken)), np.unique(keys, return_inverse=True)[1])
+        weights, unlabeled = stands_for[labels.groups] / labels.unit_totals(labels.weights), labels.groups == U
+        if unlabeled.any():
+            shares = np.ones(len(chosen[U])) if rows.weights is None else rows.weights[chosen[U]]
+            # The last few unlabeled rows are the very ones to be ranked, and must not be learned as negatives.
+            weights[unlabeled] = shares / shares.sum() * min(UNLABELED_WORTH, 0.15 * len(shares))
+        return Lesson(taken, replace(labels, weights=weights), keys)
+
+    def fit(self, prepared: Prepared, lesson: Lesson) -> ReviewBlend:
+        points, labels = prepared.points, lesson.labels
+        on_documents = [] if self._text is None else [self._text.fit(prepared.documents, lesson)]
+        on_points = []
+        if points is not None:
+            on_points = [fit_kernel(points, lesson), fit_forest(points, lesson, self._seed)]
+            on_points.append(self._hyperplane.fit(points, lesson))
+
+        held_out = np.column_stack([member.held_out for member in [*on_documents, *on_points]])
+        lower = labels.groups == (U if np.count_nonzero(labels.groups == U) >= 30 else N)
+        factors = inverse_spread(held_out[lower]) if np.count_nonzero(lower) >= 30 else inverse_spread(held_out)
+        if on_points:
+            factors[-len(_SHARES) :] *= _SHARES
+        if points is not None and on_documents:
+            factors *= self._by_record(held_out * factors, labels, points.shape[1])
+        return ReviewBlend(on_documents, on_points, factors, self._scaling)
+
+    def _by_record(self, held_out: Floats, labels: WeightedLabels, width: int) -> Floats:
+        """Each member's weight, by how well the documents and the ordinary columns rank rows that they did not see."""
+        assert self._text is not None
+        sides = np.column_stack([held_out[:, 0], held_out[:, 1:].sum(axis=1)])
+        priors = np.array([_TEXT_WORTH, width] if self._text.sample.layout.texts else [2.0, 1.0])
+        weights = blend_weights(labels, sides, priors)
+        return np.repeat(weights * (weights >= 0.02), [1, len(_SHARES)])
+
+
+def _counted(rows: Rows) -> Bools:
+    """A label always counts. With --time, an unlabeled row from outside the labeled period does not."""
+    assert rows.weights is not None
+    return np.asarray((rows.groups != U) | (rows.weights > 0))
+
+
+def _ordinary_scaling(sample: Rows) -> RobustScaling | None:
+    """Of the columns that are part of no text, if any of them varies."""
+    is_ordinary = np.ones(sample.n_features, dtype=bool)
+    for text in sample.layout.texts:
+        is_ordinary[[*text.terms, *text.embedding, *([] if text.missing is None else [text.missing])]] = False
+    columns = np.flatnonzero(is_ordinary)
+    if not len(columns):
+        return None
+    starts = ((int(columns.searchsorted(v.start)), len(v)) for v in sample.layout.vectors if is_ordinary[v.start])
+    vectors = [range(start, start + size) for start, size in starts]
+    scaling = fit_robust_scaling(sample.X[:, columns], np.ones(len(sample)), vectors)
+    return replace(scaling, columns=columns[scaling.columns])

@@ -1,0 +1,30 @@
+"""What the models of the review learner learn from, and what they return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from aucrank._core.protocols import Scorer
+from aucrank._core.types import Floats, Hashes, Ints
+from aucrank._validation.weighted_labels import WeightedLabels
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The labeled rows of a round, and unlabeled ones in random order."""
+
+    # Their places among the rows that were prepared.
+    rows: Ints
+    # A labeled observation weighs 1, however many rows it has.
+    labels: WeightedLabels
+    # Equal for the rows of one entity.
+    keys: Hashes
+
+
+@dataclass(frozen=True)
+class Fitted:
+    # The scores of some prepared rows.
+    scores: Callable[[Ints], Floats]
+    # The lesson's scores, each as if that row had been left out.
+    held_out: Floats
+    # From a factor on the scores to the scorer.
+    scorer: Callable[[float], Scorer]

@@ -1,0 +1,85 @@
+"""The model of a review, and the rows that it wants checked next."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aucrank._blend.review.learner import ReviewBlend, ReviewLearner
+from aucrank._blend.review.member import Lesson
+from aucrank._core.labels import P, U
+from aucrank._core.matrices import stack_rows, take_rows
+from aucrank._core.protocols import Scorer
+from aucrank._core.rows import Rows
+from aucrank._core.sampling import spread_evenly
+from aucrank._core.threads import one_blas_thread
+from aucrank._core.types import Bools, Floats, Ints, Matrix
+from aucrank._review.shortlist import WHOLE_ROWS, Shortlist
+
+_SAMPLE_ROWS = 5000
+
+
+class Picker:
+    """A small table is prepared once and scored whole in every round. Of a large one, only a `Shortlist` is."""
+
+    def __init__(
+        self, rows: Rows, seed: int, *, units: Ints | None = None, by_mean: bool = False, sought: Matrix | None = None
+    ) -> None:
+        """`units` are equal for rows that one decision covers. A unit ranks by its best row, or else `by_mean`.
+
+        `sought` holds the features of a made-up row, which is learned as one more positive.
+        """
+        self._rows, self._units, self._by_mean, self._sought = rows, units, by_mean, sought
+        sample = np.flatnonzero(spread_evenly(np.arange(len(rows)), seed) < 2**32 * _SAMPLE_ROWS / len(rows))
+        self._learner = ReviewLearner(rows.take(sample), seed)
+        self._shortlist = Shortlist(rows.X, units if by_mean else None) if len(rows) > WHOLE_ROWS else None
+        self._prepared = None if self._shortlist else self._learner.prepare(self._with_sought(rows.X))
+        self._blend: ReviewBlend | None = None
+
+    @property
+    def scorer(self) -> Scorer:
+        assert self._blend is not None
+        return self._blend.scorer
+
+    def learn(self, groups: Ints) -> None:
+        """From every row's current group. There must be a positive, or `sought`."""
+        lesson, prepared = self._lesson(groups), self._prepared
+        if prepared is None:
+            own = lesson.rows < len(groups)
+            prepared = self._learner.prepare(self._with_sought(take_rows(self._rows.X, lesson.rows[own])))
+            lesson = replace(lesson, rows=np.where(own, own.cumsum() - 1, own.sum()))
+        with one_blas_thread():
+            self._blend = self._learner.fit(prepared, lesson)
+
+    def pick(self, count: int, is_open: Bools) -> tuple[Ints, Floats]:
+        """The best open rows, one for each unit, and their scores."""
+        assert self._blend is not None
+        if self._shortlist is not None:
+            rows, scores = self._shortlist.scored(self.scorer, is_open, count)
+        else:
+            rows = np.flatnonzero(is_open)
+            scores = self._blend.scores(rows)
+        order = np.argsort(-scores, kind="stable")
+        rows, scores = rows[order], scores[order]
+        if self._units is not None:
+            _, best, unit = np.unique(self._units[rows], return_index=True, return_inverse=True)
+            scores = np.bincount(unit, scores) / np.bincount(unit) if self._by_mean else scores[best]
+            order = np.lexsort((best, -scores))
+            rows, scores = rows[best[order]], scores[order]
+        return rows[:count], scores[:count]
+
+    def scores(self) -> Floats:
+        """Of every row."""
+        return self.scorer.score(self._rows.X)
+
+    def _with_sought(self, X: Matrix) -> Matrix:
+        return X if self._sought is None else stack_rows([X, self._sought])
+
+    def _lesson(self, groups: Ints) -> Lesson:
+        keys, weights = self._rows.keys, self._rows.weights
+        if self._sought is not None:
+            groups = np.append(groups, np.int8(P))
+            keys = None if keys is None else np.append(keys, np.uint64(0))
+            weights = None if weights is None else np.append(weights, 1.0)
+        if (groups == P).all():  # Nothing is left to rank, but a model is still asked for.
+            groups = np.append(groups[:1], np.full(len(groups) - 1, U, dtype=np.int8))
+        return self._learner.lesson(Rows(None, groups, weights, keys=keys))
