@@ -1,6 +1,5 @@
 """The commands. Each imports its job when it runs, so that --help loads neither NumPy nor polars."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from aucrank._cli import flags, terminal
+from aucrank._cli import flags, steps, terminal
 from aucrank._cli.flags import CutFlags, FileFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
-from aucrank._core.errors import InputError
 from aucrank._jobs.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -52,8 +50,8 @@ def rank(
         save: Write the model too.
         report: Write an HTML report too.
     """
-    output = _list_path(output, json)
-    with _threads(running.jobs):
+    output = steps.list_path(output, json)
+    with steps.threads(running.jobs):
         from aucrank._jobs.fitting import fit_table
         from aucrank._jobs.options import require_reasons
         from aucrank._jobs.outputs import Listing, check_outputs
@@ -95,7 +93,7 @@ def fit(
         output: The model file.
         report: Write an HTML report too.
     """
-    with _threads(running.jobs):
+    with steps.threads(running.jobs):
         from aucrank._jobs.fitting import fit_table
         from aucrank._jobs.outputs import check_outputs, write_outputs
         from aucrank._jobs.ranking import report_on
@@ -135,8 +133,8 @@ def score(
         reasons: Add each row's N strongest reasons.
         id: The column of IDs, if it is not the model's.
     """
-    output = _list_path(output, json)
-    with _threads(running.jobs):
+    output = steps.list_path(output, json)
+    with steps.threads(running.jobs):
         from aucrank._jobs.model import score_table
         from aucrank._jobs.outputs import Listing, check_outputs
         from aucrank._jobs.persistence import load_table_model
@@ -174,7 +172,7 @@ def evaluate(
         group: A column that says which rows belong together, and so count as one.
     """
     labels.files(table)
-    with _threads(running.jobs):
+    with steps.threads(running.jobs):
         from aucrank._jobs.evaluating import evaluate_table
         from aucrank._jobs.persistence import load_table_model
 
@@ -208,7 +206,7 @@ def draw(
         seed: Seeds the draw.
         output: The sheet: .csv, .xlsx and so on. CSV on standard output if left out.
     """
-    output = _list_path(output, json)
+    output = steps.list_path(output, json)
     from aucrank._jobs.auditing import draw_sheet
     from aucrank._jobs.outputs import Listing, check_outputs
 
@@ -246,7 +244,7 @@ def export(
         table: The table or view that the query reads, such as sales.customers.
         output: The query's file. Standard output if left out.
     """
-    output = _list_path(output, json=False)
+    output = steps.list_path(output, json=False)
     from aucrank._jobs.exporting import model_as_sql
     from aucrank._jobs.outputs import check_outputs, write_outputs
     from aucrank._jobs.persistence import load_table_model
@@ -285,35 +283,6 @@ def demo(*, report: str | None = None, seed: int = 0) -> None:
     terminal.show([("Demo", [result.story]), *result.report.summary.sections(), truth, *written], sys.stdout)
 
 
-def _list_path(output: str | None, json: bool) -> str | None:
-    if json and output in (None, "-"):
-        raise InputError("--json prints the summary on standard output, so the rows need a file. Add -o FILE.")
-    return None if output == "-" else output
-
-
-@contextmanager
-def _threads(jobs: int | None) -> Iterator[None]:
-    if jobs is None:
-        yield
-        return
-    if jobs < 1:
-        raise InputError(f"--jobs is {jobs}. Give a number of threads, at least 1.")
-    jobs = min(jobs, os.cpu_count() or jobs)
-    if "polars" not in sys.modules:  # Each library reads its variable once, as it loads.
-        variables = (
-            "POLARS_MAX_THREADS",
-            "OMP_NUM_THREADS",
-            "OPENBLAS_NUM_THREADS",
-            "MKL_NUM_THREADS",
-            "VECLIB_MAXIMUM_THREADS",
-        )
-        os.environ.update(dict.fromkeys(variables, str(jobs)))
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(jobs):
-        yield
-
-
 @contextmanager
 def _runner(running: RunningFlags, output: str | None = None) -> Iterator["Runner"]:
     from aucrank._jobs.running import start
@@ -326,7 +295,7 @@ def _check(summary: "Summary", running: RunningFlags) -> None:
     from aucrank._reporting.summary import require_no_warnings
 
     if running.strict:
-        require_no_warnings(summary)
+        require_no_warnings(summary.warnings)
 
 
 def _write(runner: "Runner", summary: "Summary", listing: "Listing", files: dict[str, "str | TableModel"]) -> "Summary":
@@ -335,5 +304,4 @@ def _write(runner: "Runner", summary: "Summary", listing: "Listing", files: dict
     runner.progress.begin("Writing")
     if listing.path is None and sys.stdout.isatty():
         runner.progress.end()
-        listing = replace(listing, frames=map(terminal.inert_frame, listing.frames))
-    return replace(summary, warnings=(*summary.warnings, *write_outputs(files, listing)))
+    return replace(summary, warnings=(*summary.warnings, *write_outputs(files, steps.for_screen(listing))))

@@ -26,6 +26,7 @@ def _require_path(_: object, value: str | None) -> None:
 # A path, or - for standard input or output.
 _DASH = Parameter(allow_leading_hyphen=True, validator=_require_path)
 Table = Annotated[str, _DASH]
+OptionalTable = Annotated[str | None, _DASH]
 # A value such as -1, which is no flag.
 _Values = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, metavar="VALUE")]
 _File = Annotated[str | None, _DASH, Parameter(metavar="FILE")]
@@ -54,6 +55,12 @@ Keep = Annotated[
     list[str] | None, Parameter(group=OUTPUT, metavar="COL", help="Copy this column into the result. Repeatable.")
 ]
 Id = Annotated[str | None, Parameter(group=LABELS, metavar="COL", help="The column of IDs. Rows may share one.")]
+Project = Annotated[str, Parameter(metavar="FILE", help="The file that keeps the review's settings and decisions.")]
+Describe = Annotated[
+    str | None,
+    Parameter(group=LABELS, metavar="TEXT", help="Or a sentence that says what is sought, in a table of texts."),
+]
+Recall = Annotated[float | None, Parameter(help="The share of the positives to find before stopping. 0.95 at first.")]
 EscapeFormulas = Annotated[
     bool,
     Parameter(
@@ -91,7 +98,7 @@ class LabelFlags:
 
         return LabelOptions(**asdict(self))
 
-    def files(self, table: str) -> list[str | None]:
+    def files(self, table: str | None) -> list[str | None]:
         """Everything that a command reads for a table and its labels."""
         files = [table, self.positives, self.negatives, self.reviewed]
         if files.count("-") > 1:
@@ -192,7 +199,7 @@ class FileFlags:
     quote: str | None = None
     sheet: str | None = None
 
-    def input(self, path: str, id: str | None = None) -> "options.Input":
+    def input(self, path: str | None, id: str | None = None) -> "options.Input":
         from aucrank._jobs.options import Input
 
         return Input.of(path, id, **asdict(self))

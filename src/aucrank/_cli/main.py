@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from cyclopts import App, CycloptsError, Parameter
 
-from aucrank._cli import commands, terminal
+from aucrank._cli import commands, review_commands, terminal
 from aucrank._core.errors import InputError
 from aucrank._core.version import VERSION
 
@@ -65,6 +65,11 @@ def _app() -> App:
     audit.command(commands.draw)
     audit.command(commands.read)
     app.command(audit)
+    batch = App(name="batch", help="Review in a spreadsheet, a batch at a time, until it is safe to stop.", sort_key=4)
+    for place, name in enumerate(("next", "record", "status", "undo", "export")):
+        batch.command(getattr(review_commands, name), sort_key=place)
+    app.command(batch)
+    app.command(review_commands.simulate, sort_key=4)
     app.command(commands.export, sort_key=5)
     app.command(commands.demo, sort_key=6)
     return app

@@ -58,10 +58,16 @@ def show(sections: Iterable[tuple[str, Iterable[str]]], stream: TextIO | None = 
 
 
 def show_summary(summary: "Summary", *, as_json: bool, verbose: bool = False, is_result: bool = False) -> None:
-    """The summary goes to standard error, unless it is all that the command produces."""
-    show(replace(summary, verbose=verbose).sections(), sys.stdout if is_result and not as_json else sys.stderr)
-    if as_json:
-        print(json.dumps(summary.as_dict(), indent=2, allow_nan=False), flush=True)
+    show_result(
+        replace(summary, verbose=verbose).sections(), summary.as_dict() if as_json else None, is_result=is_result
+    )
+
+
+def show_result(sections: Iterable[tuple[str, Iterable[str]]], as_json: object, *, is_result: bool = True) -> None:
+    """The sentences go to standard error, unless they are all that the command produces."""
+    show(sections, sys.stdout if is_result and as_json is None else sys.stderr)
+    if as_json is not None:
+        print(json.dumps(as_json, indent=2, allow_nan=False), flush=True)
 
 
 def print_document(text: str) -> None:

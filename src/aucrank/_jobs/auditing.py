@@ -67,7 +67,7 @@ def read_sheet(given: Input) -> Summary:
     blocks = list(table.blocks(list(names.values())))
     if not blocks:
         raise InputError(f"{table.name} has no rows. Draw a sheet with `aucrank audit draw`, and check it.")
-    answers = np.concatenate([_answers(block, names[ANSWER]) for block in blocks])
+    answers = np.concatenate([read_answers(block, names[ANSWER]) for block in blocks])
     groups = np.where(np.isnan(answers), U, np.where(answers == 1, P, N))
     design = {name: np.concatenate([_counts(block, names[name]) for block in blocks]) for name in SHEET_COLUMNS}
     try:
@@ -78,10 +78,11 @@ def read_sheet(given: Input) -> Summary:
     return Summary(positives, negatives, unchecked, audit=audit, verdict=verdict_on_audit(audit), guesses=table.guesses)
 
 
-def _answers(block: Block, column: str) -> Floats:
+def read_answers(block: Block, column: str, remedy: str = "Write yes or no, or leave it blank.") -> Floats:
+    """1 for yes, 0 for no and NaN for a blank."""
     keys = keys_of(block.frame[column])
     answers = parse_booleans(keys)
-    _refuse(block, column, np.isnan(answers) & keys.is_not_null().to_numpy(), "Write yes or no, or leave it blank.")
+    _refuse(block, column, np.isnan(answers) & keys.is_not_null().to_numpy(), remedy)
     return answers
 
 

@@ -16,10 +16,12 @@ from aucrank._core.types import Bools, Ints
 from aucrank._io.mixed import merged_text
 from aucrank._io.nested import json_text
 from aucrank._io.reading.names import find_column, listed
-from aucrank._io.spellings import RESPELLED
+from aucrank._io.spellings import MISSING, RESPELLED
 from aucrank._io.table import Block, Part, Table, without_pattern
 from aucrank._matching.counting import PartMap, count_keys
 
+# As `negative`: every value that has no other meaning, and is no spelling of a missing one.
+ALL_OTHERS = object()
 _MOST_VALUES = 1000
 _UUID = r"^\{?([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})\}?$"
 _DAY = "^([0-9]{4}-[0-9]{2}-[0-9]{2})"
@@ -141,13 +143,17 @@ def label_by_column(
     _require_few(name, found)
     keys = {_label_key(value) for value in found} - {""}
     holds = f"Column {name!r} of {table.name} holds {_shown(found)}."
-    declared = _declared((positive, negative, unlabeled))
+    declared, guesses = _declared((positive, None if negative is ALL_OTHERS else negative, unlabeled)), []
     if P not in declared.values():
         if name != table.label_column or not (keys <= {"1", "-1"} or keys <= {"1", "0"}):
             raise InputError(f"{holds} Say which value is positive with --positive.")
         declared = {key: P if key == "1" else N for key in keys} | declared
     if absent := [key for key, group in declared.items() if group == P and key not in keys]:
         raise InputError(f"--positive {listed(absent)} matches no row. {holds}")
+    if negative is ALL_OTHERS:
+        others = {key: U if key in MISSING else N for key in sorted(keys - declared.keys())}
+        guesses += [f"In column {name!r}, took {listed(key for key in others if others[key] == N)} for negative."]
+        declared |= others
     if strays := [value for value in found if _label_key(value) and _label_key(value) not in declared]:
         raise InputError(
             f"{holds} No flag accounts for {listed(strays)}. Add each value to --positive, --negative or --unlabeled."
@@ -155,7 +161,7 @@ def label_by_column(
     meanings = {value: declared.get(_label_key(value), U) for value in found}
     unused = [key for key, group in declared.items() if group == N and key not in keys]
     warnings = (f"--negative {listed(unused)} matches no row.",) if unused else ()
-    return LabelLookup(name, meanings, found, sizes, warnings=warnings)
+    return LabelLookup(name, meanings, found, sizes, warnings=warnings, guesses=tuple(guesses))
 
 
 def is_among(ids: pl.Series, known: pl.Series) -> Bools:

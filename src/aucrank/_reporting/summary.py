@@ -1,7 +1,7 @@
 """What a job has to say, as text, JSON or HTML."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from html import escape
@@ -174,10 +174,10 @@ class Summary(Sectioned):
         return f"{counts}. By {column!r}, the labels count as {positives:,} positive and {negatives:,} negative."
 
 
-def require_no_warnings(summary: Summary) -> None:
-    if summary.warnings:
+def require_no_warnings(messages: Sequence[str]) -> None:
+    if messages:
         raise InputError(
-            f"{' '.join(summary.warnings)} Nothing was written, because --strict stops at a warning. "
+            f"{' '.join(messages)} Nothing was written, because --strict stops at a warning. "
             "Mend the input, or leave out --strict."
         )
 
@@ -185,7 +185,7 @@ def require_no_warnings(summary: Summary) -> None:
 def raise_warnings(summary: Summary, *, strict: bool) -> None:
     """Tell a Python caller, who may never look at the summary."""
     if strict:
-        require_no_warnings(summary)
+        require_no_warnings(summary.warnings)
     for message in summary.warnings:
         warn(message)
 

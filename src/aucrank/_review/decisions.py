@@ -92,6 +92,11 @@ class Decisions:
             latest = ledger.steps[-1] if ledger.steps else []
             return self._append([(entry.key, entry.name, "undo", None, entry.was_labeled) for entry in latest], token)
 
+    def knows(self, keys: Sequence[str]) -> Bools:
+        """Which keys are those of a row that the table has, or once had."""
+        numbers, snapshot = key_numbers(keys), self.table.snapshot
+        return (places_among(snapshot.unit_keys, numbers) >= 0) | (places_among(snapshot.gone, numbers) >= 0)
+
     def history(self) -> list[Entry]:
         with self._synced() as ledger:
             return list(ledger.entries)
@@ -178,13 +183,11 @@ class Decisions:
             read_option("The answer", answer, _GROUPS)
             _require_note(note)
         keys = [decision.key for decision in decisions]
-        units = self.table.units.with_keys(keys)
-        is_unknown = (units < 0) & (places_among(self.table.snapshot.gone, key_numbers(keys)) < 0)
-        if unknown := [keys[place] for place in np.flatnonzero(is_unknown)]:
+        if unknown := [keys[place] for place in np.flatnonzero(~self.knows(keys))]:
             raise InputError(f"The project has no row with the key {listed(unknown, 3)}, so nothing was recorded.")
         if len(set(keys)) < len(keys):
             raise InputError("A row has two decisions at once, so nothing was recorded. Give each row one.")
-        return units
+        return self.table.units.with_keys(keys)
 
     def _append(self, news: Sequence[tuple[str, str, str, str | None, bool]], token: str | None) -> list[Entry]:
         """The ledger reads the entries back once they are committed, as it does those of other processes."""

@@ -10,7 +10,7 @@ from typing import Any
 from aucrank._core.errors import InputError
 from aucrank._jobs.progress import Progress
 from aucrank._jobs.running import start
-from aucrank._reporting.summary import Summary, require_no_warnings
+from aucrank._reporting.summary import require_no_warnings
 from aucrank._review.changes import changes_since
 from aucrank._review.encoding import Encoded, encode_table
 from aucrank._review.project import Project, damaged, project_path
@@ -35,7 +35,8 @@ class Opened:
 @dataclass(frozen=True)
 class _Stored:
     arguments: dict[str, Any]
-    table_path: list[str] | None
+    # Those of the table and of an embedding model's folder, where there are such.
+    paths: dict[str, list[str]]
     packed: bytes
     edition: int
 
@@ -48,8 +49,9 @@ def open_project(
     while True:
         stored = _stored_at(path)
         before = None if stored is None else _unpacked(stored.packed, path)
-        settings = _completed(asked, stored, path)
-        warnings = [] if stored is None else settings.changes_from(stored.arguments)
+        settings = asked if stored is None else asked.resumed(stored.arguments)
+        arguments, warnings = settings.arguments(), [] if stored is None else settings.changes_from(stored.arguments)
+        settings, paths = _located(settings, asked, {} if stored is None else stored.paths, path, is_new=stored is None)
         with start(progress=progress) as runner:
             table = hold_table(runner, settings, before, None if asked.labels.is_given else before)
             encoded = encode_table(runner, table, settings) if encode or stored is None or warnings else None
@@ -57,23 +59,40 @@ def open_project(
         warnings += table.labeled.warnings if encoded is None else encoded.warnings
         warnings += asked.on_unused()
         if strict:
-            require_no_warnings(Summary(0, 0, 0, warnings=tuple(warnings)))
+            require_no_warnings(warnings)
         edition = 1 if stored is None or before is None else stored.edition + (not table.snapshot.has_pool_of(before))
-        now = _Stored(settings.arguments(), stored_path(settings.given.data, path), table.snapshot.packed(), edition)
+        now = _Stored(arguments, paths, table.snapshot.packed(), edition)
         if project := _committed(path, stored, now, asked.recall):
             return Opened(project, settings, table, encoded, edition, stored is None, tuple(warnings))
 
 
-def _completed(asked: Settings, stored: _Stored | None, path: Path | None) -> Settings:
-    if stored is None or path is None:
-        if asked.given.data is None:
-            missing = f"There is no project at {path} yet" if path else "Neither a table nor a project was given"
+def opened_in_memory(settings: Settings, table: HeldTable, encoded: Encoded) -> Opened:
+    """For a table that has been read already."""
+    project = _committed(None, None, _Stored(settings.arguments(), {}, b"", 1), settings.recall)
+    assert project is not None
+    return Opened(project, settings, table, encoded, 1, True, encoded.warnings)
+
+
+def _located(
+    settings: Settings, asked: Settings, paths: dict[str, list[str]], project: Path | None, *, is_new: bool
+) -> tuple[Settings, dict[str, list[str]]]:
+    """The settings with the paths that only the project knows, and the paths for it to keep."""
+    data, embed = settings.given.data, settings.learning.embed
+    if data is None:
+        if is_new or project is None:
+            missing = f"There is no project at {project} yet" if project else "Neither a table nor a project was given"
             raise InputError(f"{missing}. Pass a table to start a review, or the path of a project to resume one.")
-        return asked
-    settings = asked.resumed(stored.arguments)
-    if settings.given.data is not None:
-        return settings
-    return replace(settings, given=replace(settings.given, data=found_path(stored.table_path, path)))
+        if "table" not in paths:
+            raise InputError(f"The table of {project} was not read from a file, so pass it again.")
+        data = found_path(paths["table"], project, "table")
+    if project and embed and asked.learning.embed is None and "embed" in paths:
+        embed = found_path(paths["embed"], project, "embedding model")
+    folder = embed if embed and Path(embed).is_dir() else None
+    found = {"table": stored_path(data, project) or paths.get("table"), "embed": stored_path(folder, project)}
+    settings = replace(
+        settings, given=replace(settings.given, data=data), learning=replace(settings.learning, embed=embed)
+    )
+    return settings, {name: path for name, path in found.items() if path}
 
 
 def _stored_at(path: Path | None) -> _Stored | None:
@@ -90,8 +109,8 @@ def _stored_at(path: Path | None) -> _Stored | None:
 def _stored_in(project: Project) -> _Stored | None:
     if project.is_blank:
         return None
-    stored = _Stored(*map(project.get, ("arguments", "table", "snapshot", "edition")))
-    if not all(map(isinstance, (stored.arguments, stored.packed, stored.edition), (dict, bytes, int))):
+    stored = _Stored(*map(project.get, ("arguments", "paths", "snapshot", "edition")))
+    if not all(map(isinstance, vars(stored).values(), (dict, dict, bytes, int))):
         raise damaged(project.path, "its settings are missing")
     return stored
 
@@ -113,7 +132,7 @@ def _committed(path: Path | None, expected: _Stored | None, now: _Stored, recall
             if found is None:
                 project.create()
             project.put("arguments", now.arguments)
-            project.put("table", now.table_path)
+            project.put("paths", now.paths)
             project.put("snapshot", now.packed)
             project.put("edition", now.edition)
             project.put("recall", float(recall or project.get("recall") or DEFAULT_RECALL))

@@ -99,7 +99,7 @@ class Settings:
 
 
 def stored_path(data: Any, project: Path | None) -> list[str] | None:
-    """A table's path from the project's folder, and from the root. None for what cannot be read again."""
+    """A path from the project's folder, and from the root. None for what cannot be read again."""
     if project is None or not isinstance(data, str | os.PathLike) or os.fspath(data) == "-":
         return None
     path = Path(os.path.abspath(os.path.expanduser(data)))  # noqa: PTH100, PTH111 (a link may come to lead elsewhere)
@@ -109,15 +109,13 @@ def stored_path(data: Any, project: Path | None) -> list[str] | None:
     return [os.path.relpath(path, project.parent) if path.drive == project.drive else str(path), str(path)]
 
 
-def found_path(stored: list[str] | None, project: Path) -> str:
-    """The table that moved along with the project, or else the one that stayed where it was."""
-    if stored is None:
-        raise InputError(f"The table of {project} was not read from a file, so pass it again.")
+def found_path(stored: list[str], project: Path, what: str) -> str:
+    """The file that moved along with the project, or else the one that stayed where it was."""
     paths = [Path(os.path.normpath(project.parent / path)) for path in stored]
     for path in paths:
         if path.exists() or any(Path(path.anchor).glob(str(path.relative_to(path.anchor)))):
             return str(path)
-    raise InputError(f"The table of {project} is no longer at {paths[0]}. Pass its new path along with the project.")
+    raise InputError(f"The {what} of {project} is no longer at {paths[0]}. Pass its new path along with the project.")
 
 
 def _label_column(arguments: dict[str, Any]) -> LabelOptions:

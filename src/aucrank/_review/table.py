@@ -49,6 +49,14 @@ class HeldTable:
         """To show: a column of several types is text."""
         return self.rows.frame
 
+    def with_labels(self, groups: Ints) -> "HeldTable":
+        """The same table with other starting labels, which are alike within each unit."""
+        rows = replace(self.rows, groups=groups, reviewed=np.zeros(len(groups), dtype=bool))
+        is_unlabeled = self.units.any_row(groups == U)
+        snapshot = replace(self.snapshot, groups=groups, reviewed=rows.reviewed, is_unlabeled=is_unlabeled)
+        labeled = starting_labels.relabeled(self.labeled, rows, snapshot.outside)
+        return replace(self, rows=rows, snapshot=snapshot, labeled=labeled)
+
     def names_at(self, rows: Ints) -> list[str]:
         return label_text(self.units.ids_at(rows)).to_list()
 

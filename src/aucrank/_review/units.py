@@ -72,11 +72,11 @@ class Units:
         """The unit of each ID, matched as those of --positives are, or -1 where the table has none."""
         is_binary = self.cells is not None and self.cells.dtype == pl.Binary
         texts = [value.hex() if is_binary and isinstance(value, bytes) else id_text(value) or "" for value in ids]
-        units = self._spelled_exactly(texts)
+        units = self.spelled_exactly(texts)
         if self.cells is not None and len(missing := np.flatnonzero(units < 0)):
             others = [texts[place] for place in missing]
             matched = match_ids(others, self._similar_to(others), "the decisions")
-            units[missing] = self._spelled_exactly([matched.get(text, "") for text in others])
+            units[missing] = self.spelled_exactly([matched.get(text, "") for text in others])
         for place in np.flatnonzero(units < 0):
             found = _ROW_NAME.fullmatch(texts[place].strip())
             row = int(found[1]) - 1 if found and (self.cells is None or found[0] != found[1]) else -1
@@ -95,7 +95,7 @@ class Units:
     def _has_blanks(self) -> bool:
         return bool(self.is_numbered.any())
 
-    def _spelled_exactly(self, texts: Sequence[str]) -> Ints:
+    def spelled_exactly(self, texts: Sequence[str]) -> Ints:
         return places_among(self.keys, id_digests(pl.Series(texts, dtype=pl.String)))
 
     @cached_property
