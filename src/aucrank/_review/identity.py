@@ -32,10 +32,10 @@ def content_keys(contents: Hashes) -> Hashes:
     return np.asarray(scramble(contents) + earlier.to_series().to_numpy())
 
 
-def named_keys(cells: pl.Series, otherwise: Hashes) -> tuple[Hashes, Bools]:
-    """The key of each cell that names something, such as an ID, and which cells are blank and keep `otherwise`."""
-    is_blank = (label_text(cells).str.strip_chars().fill_null("") == "").to_numpy()
-    return np.where(is_blank, otherwise, id_digests(cells)), is_blank
+def named_keys(cells: pl.Series) -> tuple[Hashes, Bools]:
+    """The key of each cell that names something, such as an ID, and which cells are blank and so need another."""
+    keys = id_digests(cells).copy()
+    return keys, keys == id_digests(pl.Series([""]))
 
 
 def key_texts(keys: Hashes) -> list[str]:
@@ -51,16 +51,21 @@ def key_numbers(texts: Sequence[str]) -> Hashes:
 
 def _cell_hashes(cells: pl.Series) -> Hashes:
     """0 for a blank cell."""
-    if not cells.dtype.is_numeric():
-        cells = label_text(cells).str.strip_chars()
+    cells = cells if cells.dtype.is_numeric() else label_text(cells)
+    hashes, is_text = _number_hashes(cells)
+    if len(rows := np.flatnonzero(is_text)):
+        texts = label_text(cells.gather(rows))
+        stripped = (distinct := texts.unique()).str.strip_chars()
+        as_numbers, is_text = _number_hashes(stripped)
+        own = np.where(is_text, id_digests(stripped), as_numbers) * (stripped != "").to_numpy()
+        hashes[rows] = own[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+    return hashes
+
+
+def _number_hashes(cells: pl.Series) -> tuple[Hashes, Bools]:
+    """Also which cells hold something else: text, or a whole number so long that a float would lose digits."""
     numbers = cells.cast(pl.Float64, strict=False)
-    values = numbers.fill_nan(None).to_numpy() + 0.0  # Adding 0 turns -0.0 into 0.0.
-    hashes = scramble(values.view(np.uint64)) * ~np.isnan(values)
-    # Long whole numbers, such as codes, would lose digits as floats.
-    is_text = numbers.is_null() | ((numbers.abs() >= 2.0**53) & (not cells.dtype.is_float()))
-    rows = np.flatnonzero((is_text & cells.is_not_null()).to_numpy())
-    texts = label_text(cells.gather(rows))
-    distinct = texts.unique()
-    digests = id_digests(distinct) * (distinct != "").to_numpy()
-    hashes[rows] = digests[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()]
-    return np.asarray(hashes)
+    values = numbers.to_numpy() + 0.0  # Adding 0 turns -0.0 into 0.0.
+    is_long = (np.abs(values) >= 2.0**53) & (not cells.dtype.is_float())
+    is_text = (numbers.is_null() & cells.is_not_null()).to_numpy() | is_long
+    return scramble(values.view(np.uint64)) * ~np.isnan(values), is_text

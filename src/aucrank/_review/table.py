@@ -74,7 +74,7 @@ def hold_table(
 
     shown = tuple(name for name in table.columns if name != labeled.label_column)
     key_columns = shown if before is None else before.key_columns
-    contents = content_hashes(rows, [name for name in key_columns if name in table.columns])
+    contents = content_hashes(rows, [name for name in key_columns if name in table.columns and name != roles.id])
     rows = replace(rows, cells=pick(rows.cells, shown))
     row_keys, by_group, units = _keys(rows, contents, roles, settings.learning.one_per_id, before)
     if before is not None:
@@ -132,14 +132,16 @@ def _keys(
     rows: SampledRows, contents: Hashes, roles: Roles, one_per_id: bool, before: Snapshot | None
 ) -> tuple[Hashes, bool, Units]:
     """Each row's key, whether a decision covers a group, and the units."""
-    row_keys, ids, is_blank = content_keys(contents), None, np.ones(len(rows), dtype=bool)
+    row_keys, ids, is_blank = contents.copy(), None, np.ones(len(rows), dtype=bool)
     if roles.id is not None:
-        row_keys, is_blank = named_keys(ids := rows.frame[roles.id].alias(""), row_keys)
+        row_keys, is_blank = named_keys(ids := rows.frame[roles.id].alias(""))
+    row_keys[is_blank] = content_keys(contents[is_blank])
     units = Units.of(row_keys, roles.id, ids, is_blank)
     # As in a list, groups are listed only where no ID repeats.
     by_group = one_per_id and roles.group is not None and (units.are_rows if before is None else before.by_group)
     if by_group:
-        keys, is_blank = named_keys(groups := rows.frame[roles.group or ""].alias(""), scramble(row_keys))
+        keys, is_blank = named_keys(groups := rows.frame[roles.group or ""].alias(""))
+        keys[is_blank] = scramble(row_keys[is_blank])
         units = Units.of(keys, roles.group, groups, is_blank)
     return row_keys, bool(by_group), units
 
