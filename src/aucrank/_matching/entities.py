@@ -22,5 +22,8 @@ def entity_keys(columns: Iterable[pl.Series], positions: Ints) -> Hashes:
 
 def id_digests(cells: pl.Series) -> Hashes:
     """Slower than `entity_keys`, but the same in every version of polars, so a model file can keep them."""
-    texts = label_text(cells).fill_null("").str.strip_chars()
-    return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts.to_list()), "<u8")
+    return text_digests(label_text(cells).fill_null("").str.strip_chars().to_list())
+
+
+def text_digests(texts: Iterable[str]) -> Hashes:
+    return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts), "<u8")

@@ -13,7 +13,7 @@ from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._jobs.model import TableModel
 from aucrank._jobs.ranking import Report
 from aucrank._jobs.roles import kept_columns
-from aucrank._jobs.scoring import Best, Request, ScoringModel, numbered
+from aucrank._jobs.scoring import Best, Request, ScoringModel
 from aucrank._matching.labeling import label_text
 from aucrank._reporting.summary import Summary
 from aucrank._review.loop import Loop, Offer
@@ -48,8 +48,9 @@ class _OnDemand:
 def listing(loop: Loop, offer: Offer, *, as_ris: bool = False) -> pl.DataFrame:
     """These rows as `rank` lists them."""
     request, table = _request(loop, _OnDemand(loop), as_ris=as_ris), loop.table
-    frame = request.listing(table.rows.take(offer.rows), offer.scores).with_columns(id=table.units.ids_at(offer.rows))
-    return request.named(next(numbered([frame], "rank")))
+    ids, ranks = table.units.ids_at(offer.rows), pl.Series("rank", np.arange(1, len(offer.rows) + 1, dtype=np.int64))
+    frame = request.listing(table.rows.take(offer.rows), offer.scores)
+    return request.named(frame.replace_column(0, ids.alias("id")).insert_column(2, ranks))
 
 
 def remaining_list(loop: Loop, *, as_ris: bool = False) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 Project files hold these keys, so they must come out the same in every release, and on every machine.
 """
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 
@@ -15,6 +16,8 @@ from aucrank._io.mixed import typed_fields
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._matching.entities import id_digests
 from aucrank._matching.labeling import label_text
+
+_KEY = re.compile("k[0-9a-f]{16}")
 
 
 def content_hashes(rows: SampledRows, columns: Sequence[str]) -> Hashes:
@@ -45,8 +48,7 @@ def key_texts(keys: Hashes) -> list[str]:
 
 def key_numbers(texts: Sequence[str]) -> Hashes:
     """Text that is no key gives 0."""
-    keys = pl.Series(texts, dtype=pl.String).str.extract("^k([0-9a-f]{16})$")
-    return keys.str.to_integer(base=16, dtype=pl.UInt64).fill_null(0).to_numpy()
+    return np.array([int(text[1:], 16) if _KEY.fullmatch(text) else 0 for text in texts], dtype=np.uint64)
 
 
 def _cell_hashes(cells: pl.Series) -> Hashes:

@@ -13,7 +13,7 @@ import polars as pl
 from aucrank._core.errors import InputError
 from aucrank._core.types import Bools, Hashes, Ints
 from aucrank._io.reading.names import listed
-from aucrank._matching.entities import id_digests
+from aucrank._matching.entities import text_digests
 from aucrank._matching.ids import match_ids
 from aucrank._matching.labeling import label_text, number_key
 from aucrank._matching.lists import id_text
@@ -60,11 +60,11 @@ class Units:
 
     def ids_at(self, rows: Ints) -> pl.Series:
         """What `with_ids` takes back. If the table has a blank ID, they are text, and that one is such as "row 7"."""
+        if self.cells is not None and not self._has_blanks:
+            return self.cells.gather(rows)
         numbers = pl.Series(rows + 1, dtype=pl.Int64)
         if self.cells is None:
             return numbers
-        if not self._has_blanks:
-            return self.cells.gather(rows)
         names = "row " + numbers.cast(pl.String)
         return names.zip_with(pl.Series(self.is_numbered[rows]), label_text(self.cells.gather(rows)))
 
@@ -96,7 +96,7 @@ class Units:
         return bool(self.is_numbered.any())
 
     def spelled_exactly(self, texts: Sequence[str]) -> Ints:
-        return places_among(self.keys, id_digests(pl.Series(texts, dtype=pl.String)))
+        return places_among(self.keys, text_digests(text.strip() for text in texts))
 
     @cached_property
     def _loose_index(self) -> tuple[Hashes, Ints]:
