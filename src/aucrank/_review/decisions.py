@@ -1,5 +1,6 @@
 """A review's decisions: recording them, and what they make of each row. Nothing here waits for a model."""
 
+import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -84,18 +85,30 @@ class Decisions:
             ]
             return self._append(news, token)
 
-    def undo(self, token: str | None = None) -> list[Entry]:
-        """Take back the latest step that stands. It gives the new entries, which are none if there is no such step."""
+    def undo(self, token: str | None = None, *, of: str | None = None) -> list[Entry]:
+        """Take back the latest step that stands. It gives the new entries, which are none if there is no such step.
+
+        With `of`, it is the step that had this token, unless one of its rows has been decided again.
+        """
         with self._synced(write=True) as ledger:
             if token in ledger.by_token:
                 return ledger.by_token[token]
             latest = ledger.steps[-1] if ledger.steps else []
+            if of is not None:
+                step = ledger.by_token.get(of, [])
+                latest = step if all(ledger.current.get(entry.key) == entry for entry in step) else []
             return self._append([(entry.key, entry.name, "undo", None, entry.was_labeled) for entry in latest], token)
 
     def knows(self, keys: Sequence[str]) -> Bools:
         """Which keys are those of a row that the table has, or once had."""
         numbers, snapshot = key_numbers(keys), self.table.snapshot
         return (places_among(snapshot.unit_keys, numbers) >= 0) | (places_among(snapshot.gone, numbers) >= 0)
+
+    def identity(self) -> str:
+        """A random name, which tells this project from an earlier one at the same path."""
+        with self._synced(write=True):
+            self._project.put("identity", name := self._project.get("identity") or secrets.token_hex(8))
+        return str(name)
 
     def history(self) -> list[Entry]:
         with self._synced() as ledger:

@@ -48,7 +48,9 @@ class Ledger:
         if step[0].token is not None:
             self.by_token[step[0].token] = step
         if step[0].answer == "undo":
-            for entry in self.steps.pop():
+            # It takes back the latest step about its rows, which need not be the last one.
+            place = next(at for at in reversed(range(len(self.steps))) if self.steps[at][0].key == step[0].key)
+            for entry in self.steps.pop(place):
                 self._set(entry.key, self._replaced.pop(entry.number, None))
             return
         self.steps.append(step)
