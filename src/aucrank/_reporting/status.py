@@ -68,7 +68,9 @@ class Status(Sectioned):
             return [f"You can stop: at least {target} of the positives are found, with 95% confidence."]
         lines = [f"Not yet: the checks do not show that {target} of the positives are found."]
         lines += [f"With 95% confidence, at least {reached} are."] * (self.recall_at_least >= 0.01)
-        return lines + ["Answer the rows that you passed over: until then they count as missed."] * self._awaits_answers
+        return (
+            lines + ["Answer the skipped rows: until then, some of them must count as missed."] * self._awaits_answers
+        )
 
     def _on_checks(self) -> list[str]:
         if not self.checked:

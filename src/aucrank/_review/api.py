@@ -19,7 +19,8 @@ from aucrank._reporting.status import Status
 from aucrank._review import exports
 from aucrank._review.decisions import Decision
 from aucrank._review.identity import key_texts
-from aucrank._review.loop import Loop, Offer
+from aucrank._review.loop import Loop
+from aucrank._review.offers import Offer
 from aucrank._review.project import Answer
 from aucrank._review.settings import DEFAULT_BATCH, Settings
 

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,9 +21,10 @@ from aucrank._io.reading.names import listed
 from aucrank._reporting.status import Status
 from aucrank._review.identity import key_numbers, key_texts
 from aucrank._review.ledger import Ledger
+from aucrank._review.offers import NO_ROWS, Offer, draw_units
+from aucrank._review.opening import Opened
 from aucrank._review.progress import status_of
-from aucrank._review.project import Answer, Entry, Project, damaged
-from aucrank._review.table import HeldTable
+from aucrank._review.project import Answer, Entry
 from aucrank._review.units import places_among
 
 MOST_NOTE_LENGTH = 10_000
@@ -55,9 +56,10 @@ class State:
 class Decisions:
     """Safe to use from several threads. Each call first takes in what other processes have recorded."""
 
-    def __init__(self, project: Project, table: HeldTable, edition: int, seed: int) -> None:
-        self.table, self._project, self._seed = table, project, seed
-        self._lock, self._ledger = threading.RLock(), Ledger(edition)
+    def __init__(self, opened: Opened) -> None:
+        self.table = table = opened.table
+        self._project, self._fingerprint, self._seed = opened.project, opened.fingerprint, opened.settings.learning.seed
+        self._lock, self._ledger = threading.RLock(), Ledger(opened.edition)
         # Each unit's group by its decision.
         self._decided = np.full(len(table.units), U, np.int8)
         self._is_open = table.snapshot.is_unlabeled.copy()
@@ -130,15 +132,13 @@ class Decisions:
 
     def status(self, recall: float | None = None) -> Status:
         """A recall becomes the project's target, which decides when rows are drawn at random."""
-        with self._synced() as ledger:
-            stored = self._project.get("recall")
-        if recall is not None and recall != stored:
+        if recall is not None:
             require_fraction("--recall", recall, one=True)
-            with self._synced(write=True):
-                self._project.put("recall", stored := float(recall))
-        with self._synced() as ledger:
+        with self._synced(write=recall is not None) as ledger:
+            target = float(recall or self._project.get("recall"))
+            self._project.put("recall", target)
             is_outdated = self._project.get("edition") != ledger.edition
-            return status_of(ledger, self._n_open(), len(self._open(ledger.skipped)), stored, is_outdated=is_outdated)
+            return status_of(ledger, self._n_open(), len(self._open(ledger.skipped)), target, is_outdated=is_outdated)
 
     def state(self, batch_size: int = 0) -> State:
         """Draws as many rows at random as a batch of this size lacks. They are committed, and never drawn anew."""
@@ -149,8 +149,7 @@ class Decisions:
             if is_short:
                 with self._synced(write=True):
                     self._draw(wanted - len(self._pending()))
-                with self._synced():
-                    pass
+                self.version()  # Reads the draws back.
             decided, ledger = self._decided[self.table.units.of_row], self._ledger
             groups = np.where(decided == U, self.table.rows.groups, decided)
             skipped = self._open(sorted(ledger.skipped, key=lambda key: ledger.current[key].number))
@@ -160,6 +159,19 @@ class Decisions:
         with self._lock:
             self._project.close()
 
+    def _standing_offer(self, version: int | None = None) -> Offer:
+        """The project keeps it, since a warm refit and one from scratch order close rows a little differently."""
+        with self._synced() as ledger:
+            kept = self._project.get("batch")
+            stands = kept and kept["for"] == [self._fingerprint, len(ledger.entries) if version is None else version]
+        return Offer(np.array(kept["rows"], np.int64), np.array(kept["scores"])) if stands else NO_ROWS
+
+    def _keep_offer(self, offer: Offer, version: int) -> None:
+        keys, rows, scores = self.table.units.keys_at(offer.rows), offer.rows.tolist(), offer.scores.tolist()
+        with self._synced(write=True) as ledger:
+            self._project.add_offers(ledger.edition, (key for key in keys if key not in ledger.turns), is_drawn=False)
+            self._project.put("batch", {"for": [self._fingerprint, version], "rows": rows, "scores": scores})
+
     def _draws_wanted(self, batch_size: int) -> int:
         if not (size := min(batch_size, self._n_open())):
             return 0
@@ -168,21 +180,17 @@ class Decisions:
         return min(max(random_draws(ledger.evidence(self._n_open()), self._project.get("recall"), size), overdue), size)
 
     def _draw(self, count: int) -> None:
-        """From all unchecked units. A skipped one that comes up is drawn like any other, but is not offered."""
-        ledger, units, is_free = self._ledger, self.table.units, self._is_open.copy()
+        ledger, is_free = self._ledger, self._is_open.copy()
         is_free[self._open(ledger.pending)] = False
-        free, skipped = np.flatnonzero(is_free), self._open(ledger.skipped)
-        random = np.random.default_rng([self._seed, ledger.edition, ledger.last_draw, len(ledger.entries)])
-        drawn = random.choice(free, min(max(count, 0) + len(skipped), len(free)), replace=False)
-        is_offered = ~np.isin(drawn, skipped)
-        drawn = drawn[is_offered.cumsum() - is_offered < count]
-        self._project.add_draws(ledger.edition, key_texts(units.keys[drawn]))
+        seed = self._seed, ledger.last_offer, len(ledger.entries)
+        drawn = draw_units(is_free, self._open(ledger.skipped), count, seed)
+        self._project.add_offers(ledger.edition, key_texts(self.table.units.keys[drawn]), is_drawn=True)
 
     def _pending(self) -> Ints:
         waiting = self._ledger.pending
         return self._open(sorted(waiting.keys() - self._ledger.skipped, key=waiting.__getitem__))
 
-    def _open(self, keys: Sequence[str] | set[str] | dict[str, int]) -> Ints:
+    def _open(self, keys: Iterable[str]) -> Ints:
         """The unchecked units among these."""
         units = self.table.units.with_keys(list(keys))
         return units[(units >= 0) & self._is_open[units]]
@@ -207,7 +215,7 @@ class Decisions:
         ledger, time = self._ledger, datetime.now(UTC).isoformat(timespec="milliseconds")
         first, step = len(ledger.entries) + 1, ledger.entries[-1].step + 1 if ledger.entries else 1
         entries = [
-            Entry._make((number, step, time, *new, ledger.edition, token if number == first else None))
+            Entry._make((number, step, time, *new, token if number == first else None))
             for number, new in enumerate(news, first)
         ]
         self._project.append(entries)
@@ -219,14 +227,12 @@ class Decisions:
             ledger = self._ledger
             if entries := self._project.entries_after(len(ledger.entries)):
                 self._take_in(entries)
-            for draw in self._project.draws_after(ledger.last_draw):
-                ledger.add_draw(*draw)
+            for offer in self._project.offers_after(ledger.last_offer):
+                ledger.add_offer(*offer)
             yield ledger
 
     def _take_in(self, entries: list[Entry]) -> None:
         ledger = self._ledger
-        if entries[-1].number != len(ledger.entries) + len(entries):
-            raise damaged(self._project.path, "entries are missing from its history")
         for _, step in groupby(entries, attrgetter("step")):
             ledger.add_step(list(step))
         keys = list({entry.key for entry in entries})

@@ -16,8 +16,9 @@ from aucrank._jobs.roles import kept_columns
 from aucrank._jobs.scoring import Best, Request, ScoringModel
 from aucrank._matching.labeling import label_text
 from aucrank._reporting.summary import Summary
-from aucrank._review.loop import Loop, Offer
+from aucrank._review.loop import Loop
 from aucrank._review.models import model_to_keep, sample_of
+from aucrank._review.offers import Offer
 from aucrank._review.project import Entry
 
 _REPORT_ROWS, _IMPORTANCE_ROWS = 10, 500

@@ -10,12 +10,16 @@ from aucrank._review.project import Entry
 
 # A check's answer. It is withdrawn by an undo or a skip.
 _NO, _YES, _WITHDRAWN = 0, 1, -1
+# In place of the number of a draw.
+_PICKED, _NOT_OFFERED = 0, -1
+_LEFT_OUT_SHARE = 0.02
 
 
 class Ledger:
-    """It is fed each entry and draw once, in order, so a round costs no more Python as the history grows."""
+    """It is fed each entry and offer once, in order, so a round costs no more Python as the history grows."""
 
     def __init__(self, edition: int) -> None:
+        # It rises whenever the rows to be checked change other than by a decision.
         self.edition = edition
         self.entries: list[Entry] = []
         # The decision that stands for each key. It may be a skip.
@@ -24,24 +28,26 @@ class Ledger:
         # The steps that stand, in order, and the entries of each step that came with a token.
         self.steps: list[list[Entry]] = []
         self.by_token: dict[str, list[Entry]] = {}
-        # The number of the project's latest draw, and this edition's draws that await a yes or no, by their turn.
-        self.last_draw = 0
+        # The number of the project's latest offer.
+        self.last_offer = 0
+        # Each row that this edition has offered, with the number of its draw, and the draws that await a yes or no.
+        self.turns: dict[str, int] = {}
         self.pending: dict[str, int] = {}
-        self._turns: dict[str, int] = {}
         # For each entry, by its number, the decision that it replaced.
         self._replaced: dict[int, Entry] = {}
         # A row's place among the checks is that of its first yes or no. A change of mind keeps the place.
         self._places: dict[str, int] = {}
-        self._answers, self._editions, self._turn_of_place = array("b"), array("q"), array("q")
+        self._answers, self._turn_of_place = array("b"), array("q")
 
-    def add_draw(self, number: int, edition: int, key: str) -> None:
-        self.last_draw = number
-        if edition == self.edition:
-            self._turns[key] = number
-            if key in self._places:
-                self._turn_of_place[self._places[key]] = number
-            else:
-                self.pending[key] = number
+    def add_offer(self, number: int, edition: int, key: str, is_drawn: bool) -> None:
+        self.last_offer = number
+        if edition != self.edition or (key in self.turns and not is_drawn):
+            return
+        self.turns[key] = number if is_drawn else _PICKED
+        if key in self._places:
+            self._turn_of_place[self._places[key]] = self.turns[key]
+        elif is_drawn:
+            self.pending[key] = number
 
     def add_step(self, step: list[Entry]) -> None:
         self.entries += step
@@ -61,41 +67,38 @@ class Ledger:
 
     def checks(self, unchecked: int) -> Checks:
         """Every check, in the order in which it was made."""
-        found, _, turns = self._standing()
+        found, turns = self._standing()
         return Checks(found, turns > 0, unchecked)
 
     def evidence(self, unchecked: int) -> Checks:
         """The checks that may speak for the rows that are left.
 
-        A run of misses says nothing of rows that came later, so earlier editions keep only their finds. Random draws
-        count in the order of drawing, which no answer can influence, and one that was passed over counts as a find.
+        A miss counts only if this edition offered its row: it says nothing of rows that came later, and a row that the
+        user chose may have been an obvious one. Random draws count in the order of drawing, which no answer can
+        influence, and one that was passed over stands as a find.
         """
-        found, editions, turns = self._standing()
-        is_own = editions == self.edition
-        earlier = np.ones(np.count_nonzero(found[~is_own]), dtype=bool)
-        found, turns = found[is_own], turns[is_own]
-        places = np.flatnonzero(turns)
+        found, turns = self._standing()
+        counts = found | (turns != _NOT_OFFERED)
+        # Leaving misses out makes the checks before them seem to come from fewer rows. If it shows, those go too.
+        is_distorted = (~counts)[::-1].cumsum() > _LEFT_OUT_SHARE * (unchecked + np.arange(1, len(found) + 1))
+        counts &= found | (is_distorted.cumsum()[::-1] == 0)
+        found, turns = found[counts], turns[counts]
+        places = np.flatnonzero(turns > 0)
         order = turns[places].argsort()
         found[places] = found[places][order]
         waiting = np.array([self.pending[key] for key in self.passed_over()], dtype=np.int64)
         gaps = np.append(places, len(found))[turns[places][order].searchsorted(waiting)]
-        found, drawn = np.insert(found, gaps, True), np.insert(turns > 0, gaps, True)
-        return Checks(np.concatenate([earlier, found]), np.concatenate([~earlier, drawn]), unchecked)
+        return Checks(np.insert(found, gaps, True), np.insert(turns > 0, gaps, True), unchecked)
 
     def passed_over(self) -> list[str]:
         """The random draws that have no answer though a later one has."""
         latest = int(np.max(self._turn_of_place, initial=0)) if self.pending else 0
         return [key for key, turn in self.pending.items() if turn < latest]
 
-    @property
-    def has_own_checks(self) -> bool:
-        """Whether any check belongs to this edition."""
-        return bool((self._standing()[1] == self.edition).any())
-
-    def _standing(self) -> tuple[Bools, Ints, Ints]:
+    def _standing(self) -> tuple[Bools, Ints]:
         answers = np.array(self._answers)
         stands = answers != _WITHDRAWN
-        return answers[stands] == _YES, np.array(self._editions)[stands], np.array(self._turn_of_place)[stands]
+        return answers[stands] == _YES, np.array(self._turn_of_place)[stands]
 
     def _set(self, key: str, entry: Entry | None) -> None:
         self.skipped.discard(key)
@@ -111,11 +114,11 @@ class Ledger:
         elif not entry.was_labeled:
             self._places[key] = len(self._answers)
             self._answers.append(_YES if entry.answer == "yes" else _NO)
-            self._editions.append(entry.edition)
-            self._turn_of_place.append(self.pending.pop(key, 0))
+            self._turn_of_place.append(self.turns.get(key, _NOT_OFFERED))
+            self.pending.pop(key, None)
 
     def _withdraw(self, key: str) -> None:
         if (place := self._places.pop(key, None)) is not None:
-            self._answers[place], self._turn_of_place[place] = _WITHDRAWN, 0
-            if key in self._turns:
-                self.pending[key] = self._turns[key]
+            self._answers[place], self._turn_of_place[place] = _WITHDRAWN, _NOT_OFFERED
+            if self.turns.get(key, _NOT_OFFERED) > 0:
+                self.pending[key] = self.turns[key]

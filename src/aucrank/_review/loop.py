@@ -2,7 +2,6 @@
 
 import os
 import threading
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +17,7 @@ from aucrank._jobs.running import start
 from aucrank._review.decisions import Decisions, State
 from aucrank._review.encoding import Encoded, encode_table
 from aucrank._review.models import explaining_model
+from aucrank._review.offers import NO_ROWS, Offer, hiding_places
 from aucrank._review.opening import Opened, open_project
 from aucrank._review.settings import Settings
 
@@ -25,20 +25,6 @@ if TYPE_CHECKING:
     from aucrank._review.picking import Picker
 
 _LISTS = ("positives", "negatives", "reviewed")
-
-
-@dataclass(frozen=True)
-class Offer:
-    """Rows to check, in order: one for each unit, by its position in the table."""
-
-    rows: Ints
-    scores: Floats
-
-    def head(self, count: int | None) -> "Offer":
-        return Offer(self.rows[:count], self.scores[:count])
-
-
-_NO_ROWS = Offer(np.empty(0, np.int64), np.empty(0))
 
 
 class Loop(Decisions):
@@ -52,7 +38,7 @@ class Loop(Decisions):
     """
 
     def __init__(self, opened: Opened) -> None:
-        super().__init__(opened.project, opened.table, opened.edition, opened.settings.learning.seed)
+        super().__init__(opened)
         self.settings, self.path, self.is_new = opened.settings, opened.project.path, opened.is_new
         self.warnings, self._encoded = opened.warnings, opened.encoded
         self._fitting = threading.RLock()
@@ -60,8 +46,6 @@ class Loop(Decisions):
         # The groups that the picker last learned, and the model of them once it has been asked for.
         self._learned: Ints | None = None
         self._model: TableModel | None = None
-        # The latest batch, and the length of the history when it was made.
-        self._offered: tuple[int, Offer] | None = None
 
     @staticmethod
     def open(
@@ -102,15 +86,12 @@ class Loop(Decisions):
         """Up to `count` unchecked rows: the same ones until something is recorded, and skipped ones only at the end."""
         count = read_count("The size of the batch", count)
         with self._fitting:
-            version, offer = self._offered or (-1, _NO_ROWS)
-            if version != self.version():
-                offer = _NO_ROWS
+            offer = self._standing_offer()
             if len(offer.rows) < count:
                 state = self.state(count)
-                offer = _extended(
-                    offer if version == state.version else None, self._batch(state, count), self.table.units.of_row
-                )
-                self._offered = state.version, offer.head(count)
+                earlier = self._standing_offer(state.version)
+                offer = earlier.extended(self._batch(state, count), self.table.units.of_row).head(count)
+                self._keep_offer(offer, state.version)
             return offer.head(count)
 
     def remaining(self) -> Offer:
@@ -143,19 +124,17 @@ class Loop(Decisions):
     def _batch(self, state: State, count: int) -> Offer:
         units = self.table.units
         if not state.is_open.any():
-            return _NO_ROWS
+            return NO_ROWS
         picker, is_open = self._fitted(state), self._open_rows(state)
         drawn = self._rows_of(state.pending[: state.n_drawn], is_open)
         is_free = state.is_open.copy()
         is_free[state.skipped] = is_free[state.pending[: state.n_drawn]] = False
         size = min(count - len(drawn), int(np.count_nonzero(is_free)))
-        rows, scores = _NO_ROWS.rows, _NO_ROWS.scores
+        rows, scores = NO_ROWS.rows, NO_ROWS.scores
         if size:
             rows, scores = picker.pick(size, np.pad(is_open & is_free[units.of_row], (0, self._n_outside)))
         if len(drawn):
-            # They keep their order, in which the stopping rule counts them, but take random places in the batch.
-            random = np.random.default_rng([self.settings.learning.seed, state.version])
-            places = np.sort(random.choice(len(rows) + len(drawn), len(drawn), replace=False)) - np.arange(len(drawn))
+            places = hiding_places(len(rows), len(drawn), (self.settings.learning.seed, state.version))
             rows, scores = np.insert(rows, places, drawn), np.insert(scores, places, self._scores_of(drawn))
         if not len(rows):
             rows = self._rows_of(state.skipped[:count], is_open)
@@ -213,11 +192,3 @@ class Loop(Decisions):
             self._picker.learn(groups)
             self._learned = groups
         return self._picker
-
-
-def _extended(earlier: Offer | None, later: Offer, units: Ints) -> Offer:
-    """A longer batch begins with the shorter one that was offered before it."""
-    if earlier is None:
-        return later
-    is_new = ~np.isin(units[later.rows], units[earlier.rows])
-    return Offer(np.append(earlier.rows, later.rows[is_new]), np.append(earlier.scores, later.scores[is_new]))

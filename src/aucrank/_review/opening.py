@@ -1,7 +1,9 @@
 """Starting a project, or resuming it: its settings, its table, and what has changed since it was last open."""
 
+import json
 import os
 import zipfile
+import zlib
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +29,8 @@ class Opened:
     # None where it was not asked for.
     encoded: Encoded | None
     edition: int
+    # A checksum of the settings and the table.
+    fingerprint: int
     is_new: bool
     # On the table as it was read, and on what has changed.
     warnings: tuple[str, ...]
@@ -63,14 +67,15 @@ def open_project(
         edition = 1 if stored is None or before is None else stored.edition + (not table.snapshot.has_pool_of(before))
         now = _Stored(arguments, paths, table.snapshot.packed(), edition)
         if project := _committed(path, stored, now, asked.recall):
-            return Opened(project, settings, table, encoded, edition, stored is None, tuple(warnings))
+            fingerprint = zlib.crc32(now.packed, zlib.crc32(json.dumps(arguments).encode()))
+            return Opened(project, settings, table, encoded, edition, fingerprint, stored is None, tuple(warnings))
 
 
 def opened_in_memory(settings: Settings, table: HeldTable, encoded: Encoded) -> Opened:
     """For a table that has been read already."""
     project = _committed(None, None, _Stored(settings.arguments(), {}, b"", 1), settings.recall)
     assert project is not None
-    return Opened(project, settings, table, encoded, 1, True, encoded.warnings)
+    return Opened(project, settings, table, encoded, 1, 0, True, encoded.warnings)
 
 
 def _located(
@@ -107,12 +112,7 @@ def _stored_at(path: Path | None) -> _Stored | None:
 
 
 def _stored_in(project: Project) -> _Stored | None:
-    if project.is_blank:
-        return None
-    stored = _Stored(*map(project.get, ("arguments", "paths", "snapshot", "edition")))
-    if not all(map(isinstance, vars(stored).values(), (dict, dict, bytes, int))):
-        raise damaged(project.path, "its settings are missing")
-    return stored
+    return None if project.is_blank else _Stored(*map(project.get, ("arguments", "paths", "snapshot", "edition")))
 
 
 def _unpacked(packed: bytes, path: Path | None) -> Snapshot:

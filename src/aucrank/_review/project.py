@@ -20,11 +20,12 @@ _TABLES = (
     """CREATE TABLE history (
         number INTEGER PRIMARY KEY, step INTEGER NOT NULL, time TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL,
         answer TEXT NOT NULL CHECK (answer IN ('yes', 'no', 'skip', 'undo')), note TEXT,
-        was_labeled INTEGER NOT NULL, edition INTEGER NOT NULL, token TEXT)""",
+        was_labeled INTEGER NOT NULL, token TEXT)""",
     "CREATE UNIQUE INDEX tokens ON history (token) WHERE token IS NOT NULL",
-    """CREATE TABLE draws (
-        number INTEGER PRIMARY KEY, edition INTEGER NOT NULL, key TEXT NOT NULL, UNIQUE (edition, key))""",
+    """CREATE TABLE offers (
+        number INTEGER PRIMARY KEY, edition INTEGER NOT NULL, key TEXT NOT NULL, is_drawn INTEGER NOT NULL)""",
 )
+_SETTINGS = {"arguments": dict, "paths": dict, "snapshot": bytes, "edition": int, "recall": float}
 
 Answer: TypeAlias = Literal["yes", "no", "skip"]
 
@@ -45,8 +46,6 @@ class Entry(NamedTuple):
     note: str | None
     # Whether the row had a label from the start, so that this is a correction and no check.
     was_labeled: bool
-    # It rises whenever the rows to be checked change other than by a decision.
-    edition: int
     # Of the request, on a step's first entry.
     token: str | None
 
@@ -110,12 +109,12 @@ class Project:
     def append(self, entries: Iterable[Entry]) -> None:
         self._db.executemany(f"INSERT INTO history VALUES ({', '.join('?' * len(Entry._fields))})", entries)
 
-    def draws_after(self, number: int) -> list[tuple[int, int, str]]:
-        """The number, edition and key of each row that was drawn at random."""
-        return self._db.execute("SELECT * FROM draws WHERE number > ? ORDER BY number", [number]).fetchall()
+    def offers_after(self, number: int) -> list[tuple[int, int, str, bool]]:
+        """The number, edition and key of each row that was offered, and whether it was drawn at random."""
+        return self._db.execute("SELECT * FROM offers WHERE number > ? ORDER BY number", [number]).fetchall()
 
-    def add_draws(self, edition: int, keys: Iterable[str]) -> None:
-        self._db.executemany("INSERT INTO draws (edition, key) VALUES (?, ?)", ((edition, key) for key in keys))
+    def add_offers(self, edition: int, keys: Iterable[str], *, is_drawn: bool) -> None:
+        self._db.executemany("INSERT INTO offers VALUES (NULL, ?, ?, ?)", ((edition, key, is_drawn) for key in keys))
 
     def _foreign(self) -> InputError:
         return InputError(f"{self.path} is not a review project, and was left as it is. Give --project another name.")
@@ -131,6 +130,11 @@ class Project:
             )
         if (verdict := self._pragma("integrity_check(1)")) != "ok":
             raise damaged(self.path, " ".join(verdict.split()))
+        for table in ("history", "offers"):
+            if self._db.execute(f"SELECT count(*) != coalesce(max(number), 0) FROM {table}").fetchone()[0]:
+                raise damaged(self.path, f"lines are missing from its {table}")
+        if not all(isinstance(self.get(name), kind) for name, kind in _SETTINGS.items()):
+            raise damaged(self.path, "some of its settings are missing")
 
     def _pragma(self, name: str) -> Any:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]

@@ -40,7 +40,7 @@ def simulate(settings: Settings, known: tuple[int | None, int], size: int | None
     with start(progress=progress) as runner:
         table = hold_table(runner, settings)
         truth, notes = _truth(table, labels)
-        groups = _starting_groups(truth, positives, known[1], settings.learning.seed)
+        groups = _starting_groups(truth, table.units.first_rows.argsort(), positives, known[1], settings.learning.seed)
         table, settings = table.with_labels(groups[table.units.of_row]), replace(settings, labels=LabelOptions())
         loop = Loop(opened_in_memory(settings, table, encode_table(runner, table, settings)))
     hidden, unknown = int(truth[groups == U].sum()), int(np.count_nonzero(groups == U))
@@ -90,7 +90,8 @@ def _truth(table: HeldTable, labels: LabelOptions) -> tuple[Bools, list[str]]:
     return truth, []
 
 
-def _starting_groups(truth: Bools, positives: int, negatives: int, seed: int) -> Ints:
+def _starting_groups(truth: Bools, order: Ints, positives: int, negatives: int, seed: int) -> Ints:
+    """Chosen from the units in the table's `order`, so that the start does not depend on their IDs."""
     groups, random = np.full(len(truth), U, np.int8), np.random.default_rng(seed)
     for group, name, count, members in ((P, "positives", positives, truth), (N, "negatives", negatives, ~truth)):
         if count >= members.sum():
@@ -98,7 +99,7 @@ def _starting_groups(truth: Bools, positives: int, negatives: int, seed: int) ->
                 f"The table's {name} number {members.sum():,}, and --start-{name} {count} would leave none to be "
                 "checked. Start with fewer, or check the labels."
             )
-        groups[random.choice(np.flatnonzero(members), count, replace=False)] = group
+        groups[random.choice(order[members[order]], count, replace=False)] = group
     return groups
 
 
