@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import io
 import re
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -17,11 +18,13 @@ from aucrank._cli.main import main
 from aucrank._evaluation.verdict import Verdict
 from aucrank._io.reading import ReadOptions
 from aucrank._jobs import methods as ranking_methods
+from tests.cli.helpers import run
 from tests.estimators.test_contract import ESTIMATORS
 from tests.oracles import make_pnu
 
 PROMISED = Path(__file__).with_name("public_surface.txt")
-COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo")
+COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "simulate")
+COMMANDS += tuple(f"batch {name}" for name in ("next", "record", "status", "undo", "export"))
 METHODS = ("fit", "partial_fit", "decision_function", "predict", "score", "transform", "split", "get_n_splits")
 # State that has to end in an underscore to be saved.
 UNPROMISED = re.compile(r"scorer_|coding_|stream_.*")
@@ -122,8 +125,31 @@ def results():
         yield from (f"{path}.{name}" for name in names.split() if hasattr(value, name))
 
 
+def reviews():
+    X, y = make_pnu(20, 60, 0)
+    frame = pl.DataFrame(X).with_columns(y=y)
+    review = aucrank.Review(
+        frame.with_columns(y=pl.Series([1], dtype=pl.Int8).extend_constant(None, 79)), label="y", positive=1
+    )
+    for name in (name for name in vars(aucrank.Review) if not name.startswith("_")):
+        yield f"Review().{name}{'' if name == 'model' else signature(getattr(review, name))}"
+    for name in ("next", "labels", "history"):
+        yield from (f"Review().{name}() column {column}" for column in getattr(review, name)().columns)
+    status = review.status()
+    yield from (f"Review().status().{name}" for name in (*vars(status), "as_dict") if not name.startswith("_"))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        frame.write_csv("all.csv")
+        labels = "all.csv --label y --positive 1 --json"
+        yield from keys(run(f"simulate {labels} --size 40 --curve curve.csv").summary, "simulate --json")
+        yield from keys(run(f"batch next {labels} --negative 0 --project p -o sheet.csv").summary, "batch --json")
+        for name in ("curve", "sheet"):
+            yield from (
+                f"{name} column {column}" for column in pl.read_csv(f"{name}.csv").columns if column not in frame
+            )
+
+
 def surface():
-    return sorted({*names_of(aucrank), *attributes(), *flags(), *results()})
+    return sorted({*names_of(aucrank), *attributes(), *flags(), *results(), *reviews()})
 
 
 def extends(new, old):
