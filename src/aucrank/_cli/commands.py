@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from aucrank._cli import flags, steps, terminal
+from aucrank._cli import flags, page, steps, terminal
 from aucrank._cli.flags import CutFlags, FileFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
+from aucrank._core.errors import InputError
 from aucrank._jobs.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -260,13 +261,28 @@ def export(
         terminal.show([("Warning", ["The query gives scores without IDs. To tell the rows apart, fit with --id."])])
 
 
-def demo(*, report: str | None = None, seed: int = 0) -> None:
+def demo(
+    *,
+    report: str | None = None,
+    seed: int = 0,
+    review: Annotated[bool, Parameter(show_default=False)] = False,
+    port: flags.Port = None,
+    no_browser: flags.NoBrowser = False,
+) -> None:
     """Hide most labels of a bundled data set, rank it, and see how many hidden positives reach the top.
 
     Args:
         report: Write an HTML report.
         seed: Chooses the labels that are kept.
+        review: Instead, try the page of aucrank review on made-up product reviews.
     """
+    if review and report:
+        raise InputError("With --review, the report comes from the page, under Export. Leave out --report.")
+    if review:
+        page.review_demo(seed, port, not no_browser)
+        return
+    if port is not None or no_browser:
+        raise InputError("--port and --no-browser are for the page. Add --review.")
     from aucrank._jobs.demo import run_demo
     from aucrank._jobs.outputs import check_outputs, write_outputs
 

@@ -61,6 +61,8 @@ Describe = Annotated[
     Parameter(group=LABELS, metavar="TEXT", help="Or a sentence that says what is sought, in a table of texts."),
 ]
 Recall = Annotated[float | None, Parameter(help="The share of the positives to find before stopping. 0.95 at first.")]
+Port = Annotated[int | None, Parameter(metavar="N", help="The page's port on 127.0.0.1, or 0 for any free one.")]
+NoBrowser = Annotated[bool, Parameter(show_default=False, help="Print the page's address, but do not open it.")]
 EscapeFormulas = Annotated[
     bool,
     Parameter(

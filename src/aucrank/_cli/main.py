@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from cyclopts import App, CycloptsError, Parameter
 
-from aucrank._cli import commands, review_commands, terminal
+from aucrank._cli import commands, page, review_commands, terminal
 from aucrank._core.errors import InputError
 from aucrank._core.version import VERSION
 
@@ -59,6 +59,7 @@ def _app() -> App:
     )
     audit = App(name="audit", help="Measure a list by checking a random sample of it by hand.", sort_key=4)
     app.command(commands.rank, sort_key=0)
+    app.command(page.review, sort_key=0)
     app.command(commands.fit, sort_key=1)
     app.command(commands.score, sort_key=2)
     app.command(commands.evaluate, sort_key=3)

@@ -1,0 +1,1 @@
+"""The page of `aucrank review`: a local server, and the static files that it serves. Its routes are private."""
