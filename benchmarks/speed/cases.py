@@ -12,6 +12,7 @@ from aucrank import SAMPURA, SAMULT, KHyperplane, RankSVM, metrics
 from benchmarks.speed.contenders import bare_gram, lightgbm, logistic, ours, ridge, survival_svm
 from benchmarks.speed.harness import Contender, race, report
 from benchmarks.speed.reading import many_columns, many_files
+from benchmarks.speed.review_page import review_page
 from benchmarks.speed.tasks import SIX_SETS, documents, gaussians, paper_set
 
 RANKSVM_ALPHA = 1e-4
@@ -164,6 +165,6 @@ def _scored_labels(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 SYNTHETIC = {
     case.__name__: case
-    for case in (closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, start_up)
+    for case in (closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, review_page, start_up)
 }
 ON_PAPER_SETS = {case.__name__: case for case in (ranksvm, k_hyperplane, mnist_defaults)}
