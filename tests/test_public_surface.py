@@ -23,7 +23,7 @@ from tests.estimators.test_contract import ESTIMATORS
 from tests.oracles import make_pnu
 
 PROMISED = Path(__file__).with_name("public_surface.txt")
-COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "simulate")
+COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "review", "simulate")
 COMMANDS += tuple(f"batch {name}" for name in ("next", "record", "status", "undo", "export"))
 METHODS = ("fit", "partial_fit", "decision_function", "predict", "score", "transform", "split", "get_n_splits")
 # State that has to end in an underscore to be saved.

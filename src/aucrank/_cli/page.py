@@ -94,7 +94,7 @@ def _serve(
             announcement.make()
             desk.search.prepare()
             while True:
-                time.sleep(3600)
+                time.sleep(0.2)  # A signal that reaches another thread does not end a longer wait.
         terminal.show(loop.status().sections())
     terminal.show([("Saved", [f"To go on: {resume}"])] if resume else [])
 

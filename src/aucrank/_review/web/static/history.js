@@ -23,7 +23,8 @@ export function show() {
   find("#begin").hidden = isEmpty;
 }
 
-export const focus = () => (wasEmpty ? query : find("#history section:not([hidden]) h2")).focus();
+const heading = () => find("#history section:not([hidden]) h2");
+export const focus = () => (wasEmpty ? query : heading()).focus();
 
 async function search(offset = 0) {
   clearTimeout(timer);
@@ -120,6 +121,11 @@ query.oninput = () => {
   timer = setTimeout(search, TYPING_PAUSE_MS);
 };
 query.onkeydown = async (event) => {
+  if (event.key === "Escape") {
+    // It would otherwise clear the query.
+    event.preventDefault();
+    heading().focus();
+  }
   if ((event.key !== "Enter" && event.key !== "ArrowDown") || event.isComposing) return;
   event.preventDefault();
   await search();
