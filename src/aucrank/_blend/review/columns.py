@@ -1,4 +1,4 @@
-"""The review learner's models of ordinary columns: a kernel, a forest and a hyperplane.
+"""The review learner's models of ordinary columns: two kernels, a forest and an additive model.
 
 In each, the checked negatives share the lower side with unlabeled rows, which weigh less since some are positive.
 """
@@ -13,10 +13,11 @@ from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.labels import N, P, U
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import PairWeights
+from aucrank._core.rows import Rows
 from aucrank._core.types import Floats, Ints
 from aucrank._features.kernel import Kernel, KernelScorer
+from aucrank._features.ramps import Ramps, fit_ramps
 from aucrank._features.scaling import Scaling
-from aucrank._features.scorers import LinearScorer
 from aucrank._features.tree_scorer import TreeScorer
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
@@ -25,26 +26,29 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 # The unlabeled rows together weigh as much as this many checked negatives.
 UNLABELED_WORTH = 150
-# The kernel's width, its penalty, and the power of each column's relevance that stretches that column.
-_BANDWIDTH, _RIDGE, _FOCUS = 1.0, 0.1, 0.6
 # The most rows of P, N and U that the kernel's exact fit takes.
 _LANDMARKS = (500, 600, 400)
 _TREES, _LEAVES, _COLUMNS_PER_TREE, _COLUMN_SHARE = 64, 48, 60, 0.4
-_LINEAR_PENALTY = 1.0
+_ADDITIVE_PENALTY, _RAMP_HEIGHT = 0.2, 0.5
+# With more columns than this, the additive model is linear.
+_MOST_BENT_COLUMNS = 120
 
 
-def fit_kernel(points: Floats, lesson: Lesson) -> Fitted:
-    """Kernel ridge regression of 1 for P and 0 for the rest. A region that is found empty sinks below unseen ones."""
+def fit_kernel(points: Floats, lesson: Lesson, *, bandwidth: float, ridge: float, focus: float) -> Fitted:
+    """Kernel ridge regression of 1 for P and 0 for the rest. A region that is found empty sinks below unseen ones.
+
+    Each column is stretched by its relevance to the power `focus`.
+    """
     known, labels = points[lesson.rows], lesson.labels
     by_group = [np.flatnonzero(labels.groups == group) for group in (P, N, U)]
     chosen = np.concatenate([rows[:most] for rows, most in zip(by_group, _LANDMARKS, strict=True)])
     stands_for = np.maximum(np.array([len(rows) for rows in by_group]) / _LANDMARKS, 1)
     weights = labels.weights[chosen] * stands_for[labels.groups[chosen]]
 
-    scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** _FOCUS)
+    scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** focus)
     spread = float(known[by_group[U] if len(by_group[U]) > 1 else chosen].var(axis=0) @ scaling.factor**2)
-    kernel = Kernel(scaling, scaling.transform(known[chosen]), 1 / (2 * _BANDWIDTH**2 * (spread or 1.0)))
-    inverse = linalg.inv(kernel.similarities(known[chosen]) + np.diag(_RIDGE / weights), assume_a="pos")
+    kernel = Kernel(scaling, scaling.transform(known[chosen]), 1 / (2 * bandwidth**2 * (spread or 1.0)))
+    inverse = linalg.inv(kernel.similarities(known[chosen]) + np.diag(ridge / weights), assume_a="pos")
     targets = labels.groups[chosen] == P
     scorer = KernelScorer(kernel, inverse @ targets)
     held_out = scorer.score(known)
@@ -75,18 +79,28 @@ def fit_forest(points: Floats, lesson: Lesson, seed: int) -> Fitted:
     )
 
 
-@dataclass
-class Hyperplane:
-    """RankSVM. With so few weights it hardly learns a row by heart, so its own scores stand in for held-out ones."""
+class AdditiveModel:
+    """RankSVM on each column and a few ramps along it. It has few weights, so its scores stand in for held-out ones."""
 
-    # The last solution, from which the next fit starts.
-    _coef: Floats | None = None
+    def __init__(self, sample: Floats, seed: int) -> None:
+        low, high = sample.min(axis=0).astype(np.float64) - 1, sample.max(axis=0).astype(np.float64) + 1
+        parts = [(np.arange(len(low)), low, high, high - low)]
+        if len(low) <= _MOST_BENT_COLUMNS:
+            bends = fit_ramps(Rows(sample, np.full(len(sample), U, dtype=np.int8)), standardize=True, seed=seed)
+            kept = np.bincount(bends.columns)[bends.columns] > 1
+            parts.append((bends.columns[kept], bends.low[kept], bends.high[kept], np.full(kept.sum(), _RAMP_HEIGHT)))
+        self._ramps = Ramps(*map(np.concatenate, zip(*parts, strict=True)))
+        # The last solution, from which the next fit starts.
+        self._coef: Floats | None = None
 
     def fit(self, points: Floats, lesson: Lesson) -> Fitted:
-        known, labels = points[lesson.rows].astype(np.float64), lesson.labels
-        lower: Ints = np.where(labels.groups == P, P, U)
-        pairs = WeightedLabels(lower, labels.weights).pairs(PairWeights(0, 1, 0))
-        alpha = _LINEAR_PENALTY / labels.weights[labels.groups == P].sum()
-        problem = Problem(DenseOperator(known), pairs, SquaredHinge, alpha)
-        self._coef = coef = minimize(problem, self._coef, tol=1e-4, max_iter=20).coef
-        return Fitted(lambda rows: points[rows] @ coef, known @ coef, lambda factor: LinearScorer(factor * coef))
+        features, labels = self._ramps.transform(points[lesson.rows]), lesson.labels
+        middle = features.mean(axis=0)
+        pairs = WeightedLabels(np.where(labels.groups == P, P, U), labels.weights).pairs(PairWeights(0, 1, 0))
+        alpha = _ADDITIVE_PENALTY / labels.weights[labels.groups == P].sum()
+        problem = Problem(DenseOperator(features - middle), pairs, SquaredHinge, alpha)
+        self._coef = coef = minimize(problem, self._coef, tol=1e-5, max_iter=20).coef
+        scorer = self._ramps.scorer(coef)
+        return Fitted(
+            lambda rows: scorer.score(points[rows]), features @ coef, lambda factor: replace(scorer, coef=factor * coef)
+        )

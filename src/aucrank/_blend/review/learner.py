@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aucrank._blend.review.columns import UNLABELED_WORTH, Hyperplane, fit_forest, fit_kernel
+from aucrank._blend.review.columns import UNLABELED_WORTH, AdditiveModel, fit_forest, fit_kernel
 from aucrank._blend.review.documents import DocumentModel, Documents
 from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.hashing import scramble
@@ -21,10 +21,12 @@ from aucrank._validation.weighting import blend_weights
 
 # The most rows of P, N and U that a round learns from, which bounds its time.
 _LESSON_ROWS = (5000, 10_000, 1000)
-# The shares of the kernel, the forest and the hyperplane.
-_SHARES = np.array([0.4, 0.3, 0.3])
+# The shares of the focused kernel, the plain one, the forest and the additive model.
+_SHARES = np.array([0.22, 0.2, 0.22, 0.36])
 # Before any evidence, the texts count as much as this many ordinary features.
 _TEXT_WORTH = 40
+# With a smaller share, the ordinary columns would only slow the scoring.
+_LEAST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class ReviewBlend:
     # For each of those in turn. They give the sum a standard deviation of about 1 on unlabeled rows.
     factors: Floats
     scaling: RobustScaling | None
+    share_on_points: float
 
     def scores(self, rows: Ints) -> Floats:
         """Of prepared rows."""
@@ -53,7 +56,7 @@ class ReviewBlend:
     def scorer(self) -> Scorer:
         members = zip([*self.on_documents, *self.on_points], self.factors, strict=True)
         scorers, first = [member.scorer(float(factor)) for member, factor in members], len(self.on_documents)
-        if self.scaling is None or not self.factors[first:].any():
+        if self.scaling is None or not self.share_on_points:
             return scorers[0]
         return SumScorer((*scorers[:first], ScaledScorer(self.scaling, SumScorer(tuple(scorers[first:])))))
 
@@ -63,8 +66,8 @@ class ReviewLearner:
 
     def __init__(self, sample: Rows, seed: int) -> None:
         """`sample` is drawn from all rows. Its labels play no part."""
-        self._seed, self._hyperplane = seed, Hyperplane()
-        self._scaling = _ordinary_scaling(sample)
+        self._seed, self._scaling = seed, _ordinary_scaling(sample)
+        self._additive = self._scaling and AdditiveModel(self._scaling.transform(sample.X), seed)
         self._text: DocumentModel | None = None
         if sample.layout.texts:
             self._text = DocumentModel(Documents.of_texts(sample), sample)
@@ -99,26 +102,32 @@ class ReviewLearner:
         points, labels = prepared.points, lesson.labels
         on_documents = [] if self._text is None else [self._text.fit(prepared.documents, lesson)]
         on_points = []
-        if points is not None:
-            on_points = [fit_kernel(points, lesson), fit_forest(points, lesson, self._seed)]
-            on_points.append(self._hyperplane.fit(points, lesson))
+        if points is not None and self._additive is not None:
+            on_points = [
+                fit_kernel(points, lesson, bandwidth=1.3, ridge=0.3, focus=1.2),
+                fit_kernel(points, lesson, bandwidth=0.8, ridge=0.2, focus=0),
+                fit_forest(points, lesson, self._seed),
+                self._additive.fit(points, lesson),
+            ]
 
         held_out = np.column_stack([member.held_out for member in [*on_documents, *on_points]])
         lower = labels.groups == (U if np.count_nonzero(labels.groups == U) >= 30 else N)
         factors = inverse_spread(held_out[lower]) if np.count_nonzero(lower) >= 30 else inverse_spread(held_out)
         if on_points:
             factors[-len(_SHARES) :] *= _SHARES
+        share = float(bool(on_points))
         if points is not None and on_documents:
-            factors *= self._by_record(held_out * factors, labels, points.shape[1])
-        return ReviewBlend(on_documents, on_points, factors, self._scaling)
+            share = self._share_by_record(held_out * factors, labels, points.shape[1])
+            factors *= np.repeat([1 - share, share], [1, len(_SHARES)])
+        return ReviewBlend(on_documents, on_points, factors, self._scaling, share)
 
-    def _by_record(self, held_out: Floats, labels: WeightedLabels, width: int) -> Floats:
-        """Each member's weight, by how well the documents and the ordinary columns rank rows that they did not see."""
+    def _share_by_record(self, held_out: Floats, labels: WeightedLabels, width: int) -> float:
+        """The ordinary columns' share, by how well they and the documents rank rows that they did not see."""
         assert self._text is not None
         sides = np.column_stack([held_out[:, 0], held_out[:, 1:].sum(axis=1)])
         priors = np.array([_TEXT_WORTH, width] if self._text.sample.layout.texts else [2.0, 1.0])
-        weights = blend_weights(labels, sides, priors)
-        return np.repeat(weights * (weights >= 0.02), [1, len(_SHARES)])
+        share = float(blend_weights(labels, sides, priors)[1])
+        return share if share >= _LEAST_SHARE else 0.0
 
 
 def _counted(rows: Rows) -> Bools:
