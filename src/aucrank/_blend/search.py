@@ -6,6 +6,7 @@ import numpy as np
 
 from aucrank._blend.blend import Blend, cross_fit_families
 from aucrank._blend.context import Context
+from aucrank._blend.review.learner import review_scorer
 from aucrank._blend.reviewed_labels import (
     guess_before_review,
     likely_found,
@@ -21,6 +22,7 @@ from aucrank._core.sampling import draw_sample, representative_weights, rows_rep
 from aucrank._core.threads import threads_for
 from aucrank._core.types import Bools, Floats
 from aucrank._evaluation.quality import OutOfFold, Quality
+from aucrank._features.composed import SumScorer, WeightedScorer
 from aucrank._reporting.selection import ReviewedLabels, Selection
 from aucrank._training.assessment import assess_out_of_fold
 from aucrank._training.sample import prepare_sample
@@ -28,6 +30,8 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 # With more unlabeled rows than this for each labeled one, the labels alone limit what can be learned.
 _UNLABELED_PER_LABEL, _LEAST_UNLABELED = 60, 6000
+# With a smaller share of the final model, the blend would only slow the scoring.
+_LEAST_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def fit_blend(
         sample = prepare_sample(replace(drawn, weights=representative_weights(drawn, source.counts)), seed)
         plan = _plan(Context(sample, source, deadline), represented)
         blend, sample = plan.blend, plan.blend.sample
-        scorer, out_of_fold, quality = blend.freeze(plan.labels), None, None
+        scorer, out_of_fold, quality = _final_scorer(plan, drawn, seed), None, None
         if sample.folds and plan.counted.any():
             out_of_fold, quality = assess_out_of_fold(sample, blend.out_of_fold_scores, represented, plan.counted)
     sampled, counts = (tuple(map(int, counts)) for counts in (drawn.counts, source.counts))
@@ -61,6 +65,18 @@ def fit_blend(
     )
     selection = Selection(blend.members(), len(sample.folds), sampled, counts, blend.skipped, plan.review, is_known)
     return scorer, selection, out_of_fold, quality
+
+
+def _final_scorer(plan: _Plan, drawn: Rows, seed: int) -> Scorer:
+    """After a declared review it is the review loop's model, with the blend beside it while random labels count."""
+    if drawn.reviewed is None or not drawn.reviewed.any() or not drawn.counts[P]:
+        return plan.blend.freeze(plan.labels)
+    random = drawn.before_review().counts[P]
+    share = float(random / (random + np.count_nonzero(drawn.reviewed)))
+    reviewing = review_scorer(drawn, seed)
+    if share < _LEAST_SHARE:
+        return reviewing
+    return SumScorer((WeightedScorer(share, plan.blend.freeze(plan.labels)), WeightedScorer(1 - share, reviewing)))
 
 
 def _plan(context: Context, represented: Floats) -> _Plan:

@@ -20,6 +20,15 @@ class SumScorer:
         return sum((member.score(X) for member in self.members), np.zeros(X.shape[0]))
 
 
+@record("weighted_scorer")
+class WeightedScorer:
+    weight: float
+    inner: Scorer
+
+    def score(self, X: Matrix) -> Floats:
+        return self.weight * self.inner.score(X)
+
+
 @record("view_scorer")
 class ScaledScorer:
     """A scorer of robustly scaled rows. The field names are those that model files hold."""

@@ -9,8 +9,7 @@ import numpy as np
 from aucrank._core.arguments import read_count
 from aucrank._core.errors import InputError
 from aucrank._core.labels import P, U
-from aucrank._core.matrices import take_rows
-from aucrank._core.types import Bools, Floats, Ints
+from aucrank._core.types import Bools, Ints
 from aucrank._jobs.model import TableModel
 from aucrank._jobs.progress import Progress
 from aucrank._jobs.running import start
@@ -132,24 +131,15 @@ class Loop(Decisions):
         size = min(count - len(drawn), int(np.count_nonzero(is_free)))
         rows, scores = NO_ROWS.rows, NO_ROWS.scores
         if size:
-            rows, scores = picker.pick(size, np.pad(is_open & is_free[units.of_row], (0, self._n_outside)))
+            among = np.pad(is_open & is_free[units.of_row], (0, self._n_outside))
+            rows, scores = picker.pick(size, among, self.checks().found)
         if len(drawn):
             places = hiding_places(len(rows), len(drawn), (self.settings.learning.seed, state.version))
-            rows, scores = np.insert(rows, places, drawn), np.insert(scores, places, self._scores_of(drawn))
+            rows, scores = np.insert(rows, places, drawn), np.insert(scores, places, picker.scores_of(drawn))
         if not len(rows):
             rows = self._rows_of(state.skipped[:count], is_open)
-            scores = self._scores_of(rows)
+            scores = picker.scores_of(rows)
         return Offer(rows, scores.astype(np.float64))
-
-    def _scores_of(self, rows: Ints) -> Floats:
-        assert self._picker is not None
-        scorer, X, of_row = self._picker.scorer, self.encoded.rows.X, self.table.units.of_row
-        if not self.settings.learning.one_per_id:
-            return np.asarray(scorer.score(take_rows(X, rows)))
-        members = np.flatnonzero(np.isin(of_row, of_row[rows]))
-        units, place = np.unique(of_row[members], return_inverse=True)
-        means = np.bincount(place, scorer.score(take_rows(X, members))) / np.bincount(place)
-        return np.asarray(means[units.searchsorted(of_row[rows])])
 
     def _open_rows(self, state: State) -> Bools:
         return np.asarray(state.is_open[self.table.units.of_row] & (state.groups == U))

@@ -10,13 +10,12 @@ from aucrank._core.labels import N, P, U
 from aucrank._core.matrices import stack_rows, take_rows
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows
-from aucrank._core.sampling import spread_evenly
 from aucrank._core.threads import one_blas_thread
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._review.exploring import exploring_places, unexplored
 from aucrank._review.shortlist import WHOLE_ROWS, Shortlist
 
-_SAMPLE_ROWS, _EXPLORED_ROWS = 5000, 2000
+_EXPLORED_ROWS = 2000
 
 
 class Picker:
@@ -31,8 +30,7 @@ class Picker:
         """
         self._rows, self._units, self._by_mean, self._sought = rows, units, by_mean, sought
         self._seed, self._groups = seed, rows.groups
-        sample = np.flatnonzero(spread_evenly(np.arange(len(rows)), seed) < 2**32 * _SAMPLE_ROWS / len(rows))
-        self._learner = ReviewLearner(rows.take(sample), seed)
+        self._learner = ReviewLearner(rows, seed)
         self._shortlist = Shortlist(rows.X, units if by_mean else None) if len(rows) > WHOLE_ROWS else None
         self._prepared = None if self._shortlist else self._learner.prepare(self._with_sought(rows.X))
         self._blend: ReviewBlend | None = None

@@ -3,7 +3,7 @@
 In each, the checked negatives share the lower side with unlabeled rows, which weigh less since some are positive.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
@@ -14,7 +14,7 @@ from aucrank._core.labels import N, P, U
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import PairWeights
 from aucrank._core.rows import Rows
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats
 from aucrank._features.kernel import Kernel, KernelScorer
 from aucrank._features.ramps import Ramps, fit_ramps
 from aucrank._features.scaling import Scaling

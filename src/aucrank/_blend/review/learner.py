@@ -10,8 +10,10 @@ from aucrank._blend.review.documents import DocumentModel, Documents
 from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUPS, N, U
+from aucrank._core.matrices import take_rows
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows
+from aucrank._core.sampling import spread_evenly
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._features.composed import ScaledScorer, SumScorer
 from aucrank._features.robust_scaling import RobustScaling, fit_robust_scaling
@@ -19,6 +21,8 @@ from aucrank._validation.cross_fitting import inverse_spread
 from aucrank._validation.weighted_labels import WeightedLabels
 from aucrank._validation.weighting import blend_weights
 
+# The rows from which the scaling is found.
+_SAMPLE_ROWS = 5000
 # The most rows of P, N and U that a round learns from, which bounds its time.
 _LESSON_ROWS = (5000, 10_000, 1000)
 # The shares of the focused kernel, the plain one, the forest and the additive model.
@@ -64,8 +68,10 @@ class ReviewBlend:
 class ReviewLearner:
     """Keeps what one round can take over from the last: the scaling, and the linear models' solutions."""
 
-    def __init__(self, sample: Rows, seed: int) -> None:
-        """`sample` is drawn from all rows. Its labels play no part."""
+    def __init__(self, rows: Rows, seed: int) -> None:
+        """The labels of `rows` play no part."""
+        drawn = spread_evenly(np.arange(len(rows)), seed) < 2**32 * _SAMPLE_ROWS / len(rows)
+        sample = rows if drawn.all() else rows.take(np.flatnonzero(drawn))
         self._seed, self._scaling = seed, _ordinary_scaling(sample)
         self._additive = self._scaling and AdditiveModel(self._scaling.transform(sample.X), seed)
         self._text: DocumentModel | None = None
@@ -128,6 +134,14 @@ class ReviewLearner:
         priors = np.array([_TEXT_WORTH, width] if self._text.sample.layout.texts else [2.0, 1.0])
         share = float(blend_weights(labels, sides, priors)[1])
         return share if share >= _LEAST_SHARE else 0.0
+
+
+def review_scorer(rows: Rows, seed: int) -> Scorer:
+    """A single round, on rows of which some are positive."""
+    learner = ReviewLearner(rows, seed)
+    lesson = learner.lesson(rows)
+    prepared = learner.prepare(take_rows(rows.X, lesson.rows))
+    return learner.fit(prepared, replace(lesson, rows=np.arange(len(lesson.rows)))).scorer
 
 
 def _counted(rows: Rows) -> Bools:
