@@ -112,6 +112,17 @@ def test_labels_in_a_column_are_read_again_and_earlier_reviews_are_remembered():
     )
 
 
+def test_a_libsvm_file_resumes_with_its_rows_from_outside():
+    lines = [f"{int(TRUTH[name])} 1:{a} {2 + row % 3}:{b}\n" for row, (name, a, b, _) in enumerate(DATA.rows())]
+    Path("table.svm").write_text("".join(lines[10:]))
+    Path("known.svm").write_text("".join(line for line in lines[:10] if line[0] == "1"))
+    with Review("table.svm", positives="known.svm", project=PROJECT) as review:
+        review.record({5: False})
+        scores = review.remaining().sort("row")["score"]
+    review = Review(project=PROJECT, reasons=1)
+    assert review.remaining().sort("row")["score"].equals(scores) and review.next(200).height == 189
+
+
 def test_two_processes_lose_nothing_and_see_each_other(checked):
     left = [name for name in NEGATIVES if name not in checked]
     script = "import aucrank, sys; r = aucrank.Review(project=sys.argv[1]); print(flush=True)\n"

@@ -75,7 +75,8 @@ def hold_table(
     shown = tuple(name for name in table.columns if name != labeled.label_column)
     key_columns = shown if before is None else before.key_columns
     contents = content_hashes(rows, [name for name in key_columns if name in table.columns and name != roles.id])
-    rows = replace(rows, cells=pick(rows.cells, shown))
+    # A LIBSVM file has no other column, and a frame without columns would have no rows.
+    rows = replace(rows, cells=pick(rows.cells, shown) if shown else rows.cells.clear(len(rows)))
     row_keys, by_group, units = _keys(rows, contents, roles, settings.learning.one_per_id, before)
     if before is not None:
         _require_same_table(table, before, row_keys, has_ids=roles.id is not None)

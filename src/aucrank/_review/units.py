@@ -59,8 +59,8 @@ class Units:
         return np.bincount(self.of_row[is_such], minlength=len(self)) > 0
 
     def ids_at(self, rows: Ints) -> pl.Series:
-        """What `with_ids` takes back. If the table has a blank ID, they are text, and that one is such as "row 7"."""
-        if self.cells is not None and not self._has_blanks:
+        """What `with_ids` takes back. If one of them is blank, all are text, and that one is such as "row 7"."""
+        if self.cells is not None and not self.is_numbered[rows].any():
             return self.cells.gather(rows)
         numbers = pl.Series(rows + 1, dtype=pl.Int64)
         if self.cells is None:
@@ -90,10 +90,6 @@ class Units:
             meant = f"value of {self.column!r}" if self.column else f"row number from 1 to {len(self.of_row):,}"
             raise InputError(f"No {meant} matches {listed(unknown)}, so nothing was recorded. Give the batch's IDs.")
         return units
-
-    @cached_property
-    def _has_blanks(self) -> bool:
-        return bool(self.is_numbered.any())
 
     def spelled_exactly(self, texts: Sequence[str]) -> Ints:
         return places_among(self.keys, text_digests(text.strip() for text in texts))
