@@ -1,6 +1,7 @@
 """What the page needs of the loop, and the random draws behind the stopping rule."""
 
 import threading
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -75,6 +76,15 @@ def test_recording_does_not_wait_for_a_refit(monkeypatch):
     release.set()
     thread.join()
     assert key not in offered(loop, 200) and all(was_released)
+
+
+def test_an_interrupted_call_leaves_no_half_read_history(monkeypatch):
+    loop = open_loop()
+    loop.record([Decision(key, "no") for key in loop.table.units.keys_at(np.array([10, 11]))])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Ledger, "_set", Mock(side_effect=KeyboardInterrupt))
+        loop.status()
+    assert (loop.status().checked, loop.status().unchecked) == (2, 197)
 
 
 def test_draws_are_uniform_and_take_any_place_in_a_batch():

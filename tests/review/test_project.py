@@ -58,7 +58,7 @@ def test_the_same_call_resumes_and_another_is_not_ignored(checked):
     assert Review(DATA, project=PROJECT).model.schema.names == ("a", "b")
     assert "c" in warned("--ignore was", DATA, **START, project=PROJECT).model.schema.names
     more = [name for name in POSITIVES if name not in checked][:3]
-    warned("starting labels have changed.*2 rows", DATA, id="id", positives=more, project=PROJECT)
+    warned("starting labels have changed.*2 rows", positives=more, project=PROJECT)
     assert Review(project=PROJECT).labels().filter(source="start")["id"].to_list() == more
     with pytest.raises(InputError, match="started with --id 'id'"):
         Review(DATA, id="a", project=PROJECT)

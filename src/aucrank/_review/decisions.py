@@ -57,12 +57,10 @@ class Decisions:
     """Safe to use from several threads. Each call first takes in what other processes have recorded."""
 
     def __init__(self, opened: Opened) -> None:
-        self.table = table = opened.table
+        self.table = opened.table
         self._project, self._fingerprint, self._seed = opened.project, opened.fingerprint, opened.settings.learning.seed
-        self._lock, self._ledger = threading.RLock(), Ledger(opened.edition)
-        # Each unit's group by its decision.
-        self._decided = np.full(len(table.units), U, np.int8)
-        self._is_open = table.snapshot.is_unlabeled.copy()
+        self._lock = threading.RLock()
+        self._forget(opened.edition)
 
     def record(
         self, decisions: Sequence[Decision], token: str | None = None, *, only_news: bool = False
@@ -225,11 +223,20 @@ class Decisions:
     def _synced(self, *, write: bool = False) -> Iterator[Ledger]:
         with self._lock, self._project.transaction(write=write):
             ledger = self._ledger
-            if entries := self._project.entries_after(len(ledger.entries)):
-                self._take_in(entries)
-            for offer in self._project.offers_after(ledger.last_offer):
-                ledger.add_offer(*offer)
+            try:
+                if entries := self._project.entries_after(len(ledger.entries)):
+                    self._take_in(entries)
+                for offer in self._project.offers_after(ledger.last_offer):
+                    ledger.add_offer(*offer)
+            except BaseException:  # Such as Ctrl-C in a notebook. The next call reads the project from its start.
+                self._forget(ledger.edition)
+                raise
             yield ledger
+
+    def _forget(self, edition: int) -> None:
+        self._ledger, self._is_open = Ledger(edition), self.table.snapshot.is_unlabeled.copy()
+        # Each unit's group by its decision.
+        self._decided = np.full(len(self._is_open), U, np.int8)
 
     def _take_in(self, entries: list[Entry]) -> None:
         ledger = self._ledger

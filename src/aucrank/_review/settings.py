@@ -20,7 +20,7 @@ _FOR_DISPLAY = ("keep", "reasons", "top")
 
 @dataclass(frozen=True)
 class Settings:
-    """What is left at its default comes from the project, unless labels or a description are given."""
+    """What is left at its default comes from the project, unless a table comes with labels or a description."""
 
     given: Input = field(default_factory=lambda: Input(None))
     labels: LabelOptions = field(default_factory=LabelOptions)
@@ -45,11 +45,7 @@ class Settings:
 
     def on_unused(self) -> list[str]:
         given = {**self.unused, "time_budget": self.unused.get("time_budget") or self.learning.time_budget}
-        return [
-            f"{_flag(name)} has no use in a review, and is ignored."
-            for name, value in given.items()
-            if value is not None
-        ]
+        return [f"{_flag(name)} has no use here, and is ignored." for name, value in given.items() if value is not None]
 
     def arguments(self) -> dict[str, Any]:
         """For JSON. The table's path, the recall and lists of labels are kept apart."""
@@ -71,8 +67,9 @@ class Settings:
 
     def resumed(self, stored: dict[str, Any]) -> "Settings":
         """These settings, completed from those that a project has stored."""
-        if self.labels.is_given or self.describe is not None:
-            return self if self.labels.is_given else replace(self, labels=_label_column(stored))
+        labels = self.labels if self.labels.is_given else _label_column(stored)
+        if self.given.data is not None and (self.labels.is_given or self.describe is not None):
+            return replace(self, labels=labels)
         defaults = Settings().arguments()
         merged = defaults | {name: value for name, value in stored.items() if name in defaults}
         merged |= {name: value for name, value in self.arguments().items() if value != defaults[name]}
@@ -80,7 +77,7 @@ class Settings:
         given = Input.of(self.given.data, merged["id"], **reading).keeping(merged["keep"])
         learning = Learning(**{option.name: merged[option.name] for option in fields(Learning)})
         shown = merged["describe"], merged["reasons"], merged["top"]
-        return Settings(given, _label_column(merged), learning, *shown, self.recall)
+        return Settings(given, labels, learning, *shown, self.recall)
 
     def changes_from(self, stored: dict[str, Any]) -> list[str]:
         """A warning for the settings that differ. Those that say what a decision is about cannot change."""

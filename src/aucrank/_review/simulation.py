@@ -34,7 +34,9 @@ def simulate(settings: Settings, known: tuple[int | None, int], size: int | None
     read_count("--start-negatives", known[1], least=0)
     if size is not None:
         read_count("--size", size)
-    labels = settings.labels
+    labels, method = settings.labels, settings.learning.method
+    unused = {"reviewed": labels.reviewed, "method": None if method == "auto" else method}
+    settings = replace(settings, unused={**settings.unused, **unused})
     if labels.label is not None and labels.negative is None:
         settings = replace(settings, labels=replace(labels, negative=ALL_OTHERS))
     with start(progress=progress) as runner:

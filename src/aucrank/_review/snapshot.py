@@ -38,6 +38,10 @@ class Snapshot:
     outside: SampledRows | None
     lacking: tuple[str, ...]
 
+    @property
+    def has_lists(self) -> bool:
+        return self.outside is not None or bool((self.listed_groups != U).any())
+
     def gone_from(self, unit_keys: Hashes) -> Hashes:
         seen = np.concatenate([self.gone, self.unit_keys])
         return np.sort(seen[places_among(unit_keys, seen) < 0])

@@ -26,7 +26,7 @@ def find_labels(
     runner: Runner, table: Table, labels: LabelOptions, roles: Roles, kept: Snapshot | None
 ) -> LabeledTable:
     """The labels that are given, or that the table holds. `kept` has those of lists that are not given again."""
-    from_format = table.label_column is not None and (kept is None or (kept.listed_groups == U).all())
+    from_format = table.label_column is not None and not (kept and kept.has_lists)
     if from_format or labels.is_given:
         return label_table(runner, table, labels, roles.id, roles.unread)
     table, warnings = without_totals(table, roles.id)
