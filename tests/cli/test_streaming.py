@@ -9,14 +9,14 @@ import pytest
 
 from aucrank._io import held
 from aucrank._io.reading import typed
-from aucrank._jobs import fitting, ranking, segments
+from aucrank._jobs import preparing, ranking, segments
 from tests.cli.helpers import FAST, KNOWN, customers, refusal, run, scores_by_id, write_ids, write_job
 
 
 @pytest.fixture
 def folder(monkeypatch):
     """table.csv also as a folder of four files, one of them without rows. It is larger than the sample."""
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(preparing, "SAMPLE_ROWS", 300)
     table = customers(900)
     write_job(table)
     Path("parts").mkdir()
