@@ -31,8 +31,8 @@ class ReviewedLabels:
         if self.declared:
             return (
                 f"{self.positives:,} positive and {self.negatives:,} negative labels came from a review, so they are "
-                "no random sample. They only adjust the model. The figures count those rows as unlabeled, and "
-                "describe the whole list with them still in it."
+                "no random sample. The model learns from them. The figures do not: they count those rows as "
+                "unlabeled, and describe the whole list as it would be without the review."
             )
         return (
             f"The {self.negatives:,} negatives score too high to be a random sample, as after reviewing the top of a "

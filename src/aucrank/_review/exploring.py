@@ -27,7 +27,7 @@ def exploring_places(answers: Bools, n_positives: int, n_open: int, count: int) 
 
 def unexplored(points: Floats, rejected: Floats, count: int, random: np.random.Generator) -> Ints:
     """Rows that each stand for many others that are far from every rejected row, as k-means++ seeds its centres."""
-    rows, chosen = DenseOperator(points), []
+    rows, chosen = DenseOperator(points), list[int]()
     distances = squared_distances(rows, rejected).min(axis=1) if len(rejected) else np.ones(len(points))
     while len(chosen) < count and distances.any():
         drawn = random.choice(len(points), _DRAWS, p=distances / distances.sum())

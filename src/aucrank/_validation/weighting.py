@@ -27,7 +27,7 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Flo
     and with many the weights are fitted outright, which also credits a candidate for making different errors.
     """
     pairs, n_labels = labels.merit.pairs, labels.effective_n_labels
-    if n_labels >= _STACKING_LABELS and (stacked := _stacked(pairs, scores, n_labels)).any():
+    if n_labels >= _STACKING_LABELS and (stacked := stacked_weights(pairs, scores, n_labels)).any():
         return np.asarray(stacked / stacked.sum())
     aucs, influence = _aucs_and_influence(pairs, scores)
     if labels.units is not None:  # The errors of one unit's rows add up, and do not average out.
@@ -49,7 +49,7 @@ def nested_blend(labels: WeightedLabels, scores: Floats, priors: Floats, folds: 
     return blended
 
 
-def _stacked(pairs: Sequence[Pairs], scores: Floats, n_labels: float) -> Floats:
+def stacked_weights(pairs: Sequence[Pairs], scores: Floats, n_labels: float) -> Floats:
     """A RankSVM on the candidates' scores, refitted without those that it would subtract."""
     weights, kept = np.zeros(scores.shape[1]), np.arange(scores.shape[1])
     while len(kept):

@@ -12,9 +12,8 @@ from aucrank._blend.closed_form_family import column_relevance
 from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.labels import N, P, U
 from aucrank._core.operators import DenseOperator
-from aucrank._core.risks import PairWeights
 from aucrank._core.rows import Rows
-from aucrank._core.types import Floats
+from aucrank._core.types import Floats, Ints
 from aucrank._features.kernel import Kernel, KernelScorer
 from aucrank._features.ramps import Ramps, fit_ramps
 from aucrank._features.scaling import Scaling
@@ -22,7 +21,6 @@ from aucrank._features.tree_scorer import TreeScorer
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
 from aucrank._solvers.tree_growing import Grower, grow_forest
-from aucrank._validation.weighted_labels import WeightedLabels
 
 # The unlabeled rows together weigh as much as this many checked negatives.
 UNLABELED_WORTH = 150
@@ -84,7 +82,7 @@ class AdditiveModel:
 
     def __init__(self, sample: Floats, seed: int) -> None:
         low, high = sample.min(axis=0).astype(np.float64) - 1, sample.max(axis=0).astype(np.float64) + 1
-        parts = [(np.arange(len(low)), low, high, high - low)]
+        parts: list[tuple[Ints, Floats, Floats, Floats]] = [(np.arange(len(low)), low, high, high - low)]
         if len(low) <= _MOST_BENT_COLUMNS:
             bends = fit_ramps(Rows(sample, np.full(len(sample), U, dtype=np.int8)), standardize=True, seed=seed)
             kept = np.bincount(bends.columns)[bends.columns] > 1
@@ -96,9 +94,8 @@ class AdditiveModel:
     def fit(self, points: Floats, lesson: Lesson) -> Fitted:
         features, labels = self._ramps.transform(points[lesson.rows]), lesson.labels
         middle = features.mean(axis=0)
-        pairs = WeightedLabels(np.where(labels.groups == P, P, U), labels.weights).pairs(PairWeights(0, 1, 0))
         alpha = _ADDITIVE_PENALTY / labels.weights[labels.groups == P].sum()
-        problem = Problem(DenseOperator(features - middle), pairs, SquaredHinge, alpha)
+        problem = Problem(DenseOperator(features - middle), lesson.pairs, SquaredHinge, alpha)
         self._coef = coef = minimize(problem, self._coef, tol=1e-5, max_iter=20).coef
         scorer = self._ramps.scorer(coef)
         return Fitted(

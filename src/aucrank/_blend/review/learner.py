@@ -9,7 +9,7 @@ from aucrank._blend.review.columns import UNLABELED_WORTH, AdditiveModel, fit_fo
 from aucrank._blend.review.documents import DocumentModel, Documents
 from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.hashing import scramble
-from aucrank._core.labels import GROUPS, N, U
+from aucrank._core.labels import GROUPS, N, P, U
 from aucrank._core.matrices import take_rows
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows
@@ -19,7 +19,7 @@ from aucrank._features.composed import ScaledScorer, SumScorer
 from aucrank._features.robust_scaling import RobustScaling, fit_robust_scaling
 from aucrank._validation.cross_fitting import inverse_spread
 from aucrank._validation.weighted_labels import WeightedLabels
-from aucrank._validation.weighting import blend_weights
+from aucrank._validation.weighting import stacked_weights
 
 # The rows from which the scaling is found.
 _SAMPLE_ROWS = 5000
@@ -29,6 +29,10 @@ _LESSON_ROWS = (5000, 10_000, 1000)
 _SHARES = np.array([0.22, 0.2, 0.22, 0.36])
 # Before any evidence, the texts count as much as this many ordinary features.
 _TEXT_WORTH = 40
+# The share of the commonest columns beside a linear model of all, before any evidence.
+_WIDE_PRIOR = 0.3
+# The record counts from this many positives on, and outweighs the prior from so many.
+_LEAST_POSITIVES, _PRIOR_POSITIVES = 5, 10
 # With a smaller share, the ordinary columns would only slow the scoring.
 _LEAST_SHARE = 0.02
 
@@ -73,7 +77,7 @@ class ReviewLearner:
         drawn = spread_evenly(np.arange(len(rows)), seed) < 2**32 * _SAMPLE_ROWS / len(rows)
         sample = rows if drawn.all() else rows.take(np.flatnonzero(drawn))
         self._seed, self._scaling = seed, _ordinary_scaling(sample)
-        self._additive = self._scaling and AdditiveModel(self._scaling.transform(sample.X), seed)
+        self._additive = None if self._scaling is None else AdditiveModel(self._scaling.transform(sample.X), seed)
         self._text: DocumentModel | None = None
         if sample.layout.texts:
             self._text = DocumentModel(Documents.of_texts(sample), sample)
@@ -123,16 +127,20 @@ class ReviewLearner:
             factors[-len(_SHARES) :] *= _SHARES
         share = float(bool(on_points))
         if points is not None and on_documents:
-            share = self._share_by_record(held_out * factors, labels, points.shape[1])
+            share = self._share_by_record(held_out * factors, lesson, points.shape[1])
             factors *= np.repeat([1 - share, share], [1, len(_SHARES)])
         return ReviewBlend(on_documents, on_points, factors, self._scaling, share)
 
-    def _share_by_record(self, held_out: Floats, labels: WeightedLabels, width: int) -> float:
+    def _share_by_record(self, held_out: Floats, lesson: Lesson, width: int) -> float:
         """The ordinary columns' share, by how well they and the documents rank rows that they did not see."""
         assert self._text is not None
-        sides = np.column_stack([held_out[:, 0], held_out[:, 1:].sum(axis=1)])
-        priors = np.array([_TEXT_WORTH, width] if self._text.sample.layout.texts else [2.0, 1.0])
-        share = float(blend_weights(labels, sides, priors)[1])
+        prior = width / (width + _TEXT_WORTH) if self._text.sample.layout.texts else _WIDE_PRIOR
+        # The additive model, which is the last, has seen its rows.
+        sides = np.column_stack([held_out[:, 0], held_out[:, 1:-1].sum(axis=1) / _SHARES[:-1].sum()])
+        n_positives = lesson.labels.sizes[P]
+        weights = stacked_weights(lesson.pairs, sides, n_positives) if n_positives >= _LEAST_POSITIVES else np.zeros(2)
+        record = weights[1] / weights.sum() if weights.any() else prior
+        share = float(np.average([prior, record], weights=[_PRIOR_POSITIVES, n_positives]))
         return share if share >= _LEAST_SHARE else 0.0
 
 

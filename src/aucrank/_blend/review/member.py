@@ -3,7 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from aucrank._core.labels import P, U
 from aucrank._core.protocols import Scorer
+from aucrank._core.risks import Pairs
 from aucrank._core.types import Floats, Hashes, Ints
 from aucrank._validation.weighted_labels import WeightedLabels
 
@@ -18,6 +22,11 @@ class Lesson:
     labels: WeightedLabels
     # Equal for the rows of one entity.
     keys: Hashes
+
+    @property
+    def pairs(self) -> list[Pairs]:
+        """The positives against all other rows, by their weights."""
+        return WeightedLabels(np.where(self.labels.groups == P, P, U), self.labels.weights).pairs()
 
 
 @dataclass(frozen=True)
