@@ -28,7 +28,10 @@ _Hashes = NDArray[np.uint32]
 
 
 def term_counts(keys: pl.Series) -> Matrix:
-    """How often each cell has each word, pair of words and run of four bytes, as CSR. In a run, digits count as 0."""
+    """How often each cell has each word, pair of words and run of four bytes, as CSR.
+
+    A run may start or end with a space, but holds none inside. Its digits count as 0.
+    """
 
     def count(text: pl.Series) -> Matrix:
         words = text.str.extract_all(_WORD)
@@ -36,7 +39,7 @@ def term_counts(keys: pl.Series) -> Matrix:
         hashes = _whole_hashes(words.explode().drop_nulls().str.slice(0, _LONGEST_WORD))
         follows = rows[1:] == rows[:-1]
         pairs = rows[1:][follows], ((hashes[:-1] * _PRIME ^ hashes[1:]) * _PRIME)[follows]
-        terms = enumerate([(rows, hashes), pairs, _runs(text)[-1]])
+        terms = enumerate([(rows, hashes), pairs, _runs(text, across_words=False)[-1]])
         found = [(rows * len(TERM_KINDS) + kind) << BITS | _folded(hashes, BITS) for kind, (rows, hashes) in terms]
         return _counted(found, (len(text), len(TERM_KINDS) << BITS))
 
@@ -47,7 +50,10 @@ def ngram_buckets(keys: pl.Series) -> Matrix:
     """How often each cell's runs of one to four bytes fall into each bucket, as CSR. All digits count as 0."""
 
     def count(text: pl.Series) -> Matrix:
-        return _counted([rows << BITS | _folded(hashes, BITS) for rows, hashes in _runs(text)], (len(text), 1 << BITS))
+        return _counted(
+            [rows << BITS | _folded(hashes, BITS) for rows, hashes in _runs(text, across_words=True)],
+            (len(text), 1 << BITS),
+        )
 
     return _in_batches(count, keys)
 
@@ -74,7 +80,7 @@ def _whole_hashes(text: pl.Series) -> _Hashes:
     return hashes
 
 
-def _runs(text: pl.Series) -> list[tuple[Ints, _Hashes]]:
+def _runs(text: pl.Series, *, across_words: bool) -> list[tuple[Ints, _Hashes]]:
     """For each length from one byte up: the row and the hash of every run."""
     data, sizes = _bytes(text.str.replace_all("[1-9]", "0"))
     rows, hashes, found = np.repeat(np.arange(len(text)), sizes), np.full(len(data), _OFFSET), []
@@ -82,6 +88,8 @@ def _runs(text: pl.Series) -> list[tuple[Ints, _Hashes]]:
         count = max(len(data) - size + 1, 0)
         hashes = (hashes[:count] ^ data[size - 1 :]) * _PRIME
         whole = rows[:count] == rows[size - 1 :]
+        for inner in () if across_words else range(1, size - 1):
+            whole &= data[inner : inner + count] != ord(" ")
         found.append((rows[:count][whole], hashes[whole]))
     return found
 

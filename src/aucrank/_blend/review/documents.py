@@ -19,13 +19,13 @@ from aucrank._features.text_scorer import DocumentLength, DocumentScorer
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
 
-# A text's weight in the document is its number of terms to this power, which gives a title 0.4 of an abstract's.
-_LENGTH_POWER = 0.4
+# A text's weight in the document is its number of terms to this power, which gives a title a quarter of an abstract's.
+_LENGTH_POWER = 0.5
 # The squared length of the embedding, and of a constant feature, beside that of the terms.
-_EMBEDDING_SHARE, _INTERCEPT_SHARE = 0.15, 0.5
+_EMBEDDING_SHARE, _INTERCEPT_SHARE = 0.12, 0.8
 # The cost of the labeled rows' errors, for each of them, and the negatives' share of it. So every positive is pushed
 # up by itself, while the negatives act mostly through their mean.
-_COST, _LOWER_SHARE = 0.11, 0.1
+_COST, _LOWER_SHARE = 0.12, 0.1
 # The mean of the unlabeled rows counts as so many negatives, so that there is a lower side from the start.
 _MEAN_WORTH = 1.0
 # The cost stops growing at this many labels, so that the solver's work does too.
@@ -52,7 +52,9 @@ class Documents:
         for text, weight in zip(texts, weights, strict=True):
             columns += [*text.terms, *text.embedding]
             places += [ids.searchsorted(text.term_ids), len(ids) + np.arange(len(text.embedding))]
-            factors += [weight] * len(text.terms) + [weight * np.sqrt(_EMBEDDING_SHARE)] * len(text.embedding)
+            factors += [weight] * len(text.terms) + [np.sqrt(weight * _EMBEDDING_SHARE / weights.sum())] * len(
+                text.embedding
+            )
             if text.missing is not None:
                 length = DocumentLength(np.append(length.missing, text.missing), np.append(length.shares, weight**2))
         longest = max(float(part.power(2).sum(axis=1).max()) for part in filled) or 1.0
