@@ -21,7 +21,7 @@ class Action:
 
 
 def perform(loop: Loop, action: Action) -> dict[str, Any] | None:
-    """None if the project now reflects the action. Otherwise the `problem`, and the answer that the row has `now`."""
+    """None if the project now reflects the action. Otherwise the `problem`, and in a conflict the answer `now`."""
     try:
         return _decide(loop, action) if action.undoes is None else _undo(loop, action)
     except InputError as error:
@@ -44,7 +44,8 @@ def _decide(loop: Loop, action: Action) -> dict[str, Any] | None:
 def _undo(loop: Loop, action: Action) -> dict[str, Any] | None:
     if loop.undo(action.token, of=action.undoes) or not (standing := loop.current().get(action.key)):
         return None
-    return {"problem": f"Another tab or program marked it {standing.answer.title()}, so that was left as it is."}
+    problem = f"Another tab or program marked it {standing.answer.title()}, so that was left as it is."
+    return {"problem": problem, "now": standing.answer}
 
 
 def _is_recorded(loop: Loop, token: str) -> bool:

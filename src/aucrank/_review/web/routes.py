@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from aucrank._core.errors import InputError
@@ -26,14 +26,14 @@ _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript",
 def routes(session: Session) -> list[Route]:
     def sync(body: Any) -> Response:
         actions = [_action(sent) for sent in _field(body, "actions", list)]
-        return JSONResponse(session.sync(actions, _optional_text(body, "version")))
+        return _json(session.sync(actions, _optional_text(body, "version")))
 
     def search(body: Any) -> Response:
         asked = _field(body, "query", str), _field(body, "show", str), max(_field(body, "offset", int), 0)
-        return JSONResponse(session.opened().search.find(*asked))
+        return _json(session.opened().search.find(*asked))
 
     def row(body: Any) -> Response:
-        return JSONResponse(session.opened().row(_field(body, "key", str)))
+        return _json(session.opened().row(_field(body, "key", str)))
 
     def export(body: Any) -> Response:
         content = downloads.content(session.opened().loop, _field(body, "name", str))
@@ -68,6 +68,11 @@ def _json_route(view: Callable[[Any], Response]) -> Route:
             return Response(status_code=400)
 
     return Route(f"/api/{view.__name__}", endpoint, methods=["POST"])
+
+
+def _json(content: object) -> Response:
+    """In ASCII, which can also spell a file name that is no UTF-8."""
+    return Response(json.dumps(content), media_type="application/json")
 
 
 def _parsed(body: bytes) -> Any:

@@ -38,7 +38,7 @@ export async function delivered() {
 
 async function exchange() {
   const actions = state.stage === "loading" ? [] : outbox.waiting().slice(0, ACTIONS_AT_ONCE);
-  const body = { version: state.version ?? null, actions };
+  const body = { version: state.version ?? null, actions: actions.map(({ id, ...sent }) => sent) };
   const { outcomes, ...news } = await (await request("sync", body, AbortSignal.timeout(PATIENCE_MS))).json();
   Object.assign(state, news, { trouble: null });
   if (state.project) outbox.open(state.project);
