@@ -1,7 +1,7 @@
 """What stands out in a row: its reasons, and the telling words of its texts.
 
-A row that was drawn at random has few reasons for a high score, and their lack would give it away. So reasons against
-a row fill its places, in the same form.
+A row that was drawn at random has few reasons for a high score, and their lack would give it away. So its places are
+filled, in the same form, with whatever else sets it apart from the positives or from the table.
 """
 
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ import polars as pl
 
 from aucrank._columns import Schema, reasons, with_traits
 from aucrank._columns.cells import keys_of
+from aucrank._columns.traits import Traits
 from aucrank._columns.words import words_of
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.types import Ints
@@ -28,7 +29,7 @@ _SAMPLE_ROWS = 500
 class Explainer:
     table: HeldTable
     model: TableModel
-    # The model's schema with the opposite traits, those that positives seldom have. None while there is no positive.
+    # The model's schema, also with the traits that positives seldom have. None while there is no positive.
     contrary: Schema | None
     # Of the description. They are marked until there is a positive.
     sought_words: list[str]
@@ -43,17 +44,18 @@ class Explainer:
         posing = np.where(groups == P, N, U).astype(np.int8)
         sample = sample_of(loop.table, posing, _SAMPLE_ROWS)
         schema = with_traits(model.schema, sample.block, sample.groups, group_totals(posing).astype(int).tolist())
-        traits = schema.traits and replace(schema.traits, of_negatives=False)
-        return Explainer(loop.table, model, replace(schema, traits=traits), [])
+        assert model.schema.traits is not None and schema.traits is not None
+        return Explainer(loop.table, model, replace(schema, traits=_joined(model.schema.traits, schema.traits)), [])
 
     def reasons(self, rows: Ints) -> list[list[str]]:
         schema, score = self.model.schema, self.model.score_features
         found = [list(own) for own in reasons(schema, score, self._block(rows), _REASONS)]
         wanted = min(_REASONS, len(schema.columns) or _REASONS)
         if self.contrary and (short := [place for place, own in enumerate(found) if len(own) < wanted]):
-            against = reasons(self.contrary, lambda X: -score(X), self._block(rows[short]), _REASONS)
-            for place, others in zip(short, against, strict=True):
-                found[place] = [*found[place], *others][:_REASONS]
+            block = self._block(rows[short])
+            raising, lowering = (reasons(self.contrary, by, block, _REASONS) for by in (score, lambda X: -score(X)))
+            for place, first, second in zip(short, raising, lowering, strict=True):
+                found[place] = [*first, *second][:_REASONS]
         return found
 
     def words(self, rows: Ints) -> list[dict[str, list[str]]]:
@@ -71,3 +73,10 @@ class Explainer:
 
     def _block(self, rows: Ints) -> Block:
         return self.table.rows.take(rows).block
+
+
+def _joined(first: Traits, second: Traits) -> Traits:
+    names = [name for name, value in vars(first).items() if isinstance(value, np.ndarray)]
+    arrays = {name: np.append(getattr(first, name), getattr(second, name)) for name in names}
+    order = np.lexsort((arrays["low"], arrays["facets"], arrays["columns"]))
+    return replace(first, **{name: array[order] for name, array in arrays.items()})
