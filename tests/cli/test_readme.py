@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from tests.cli.helpers import run
+from tests.review.web.helpers import visit_instead_of_browser
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -17,7 +18,8 @@ def blocks(page, language):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the Makefile needs a Unix shell")
-def test_the_readme_runs_as_written(capsys):
+def test_the_readme_runs_as_written(capsys, monkeypatch):
+    pages = visit_instead_of_browser(monkeypatch)
     exec(blocks("docs/tutorial.md", "python")[0], {})
     Path("build").mkdir()
     lines = [line.partition("#")[0].strip() for block in blocks("README.md", "sh") for line in block.splitlines()]
@@ -31,6 +33,7 @@ def test_the_readme_runs_as_written(capsys):
             assert "/bin/pytest " in line or line == "pip install ."
     assert pl.read_csv("ranked.csv").height == 4900
     assert Path("report.html").exists() and Path("build/demo.html").exists()
+    assert [page["title"] for page in pages] == ["Demo: made-up product reviews", "Review of customers.csv"]
 
     (code,) = blocks("README.md", "python")
     exec(code, {})

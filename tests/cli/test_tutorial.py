@@ -7,11 +7,13 @@ import polars as pl
 import pytest
 
 from tests.cli.helpers import run, scores_by_id
+from tests.review.web.helpers import visit_instead_of_browser
 
 TUTORIAL = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
 
 
-def test_the_tutorial_runs_as_written():
+def test_the_tutorial_runs_as_written(monkeypatch):
+    pages = visit_instead_of_browser(monkeypatch)
     for language, code in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
         if language == "python":
             exec(code, {})
@@ -19,6 +21,7 @@ def test_the_tutorial_runs_as_written():
             for line in code.splitlines():
                 assert "Warning" not in run(line.removeprefix("aucrank ")).err
 
+    assert [page["progress"]["checked"] for page in pages] == [0, 1]
     truth = pl.read_csv("truth.csv")
     ranked, shortlist = (pl.read_csv(name).join(truth, on="customer") for name in ("ranked.csv", "shortlist.csv"))
     assert ranked.height == 4900 and pl.read_csv("round-2.csv").height == 4700

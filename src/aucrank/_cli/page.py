@@ -53,11 +53,11 @@ def review(
 def review_demo(seed: int, port: int | None, browser: bool) -> None:
     from aucrank._jobs.options import Input, LabelOptions, Learning
     from aucrank._review.settings import Settings
-    from aucrank._review.web.demo import QUESTION, product_reviews
+    from aucrank._review.web.demo import QUESTION, RECALL, product_reviews
 
     learning = Learning(seed=seed)
     table, known = product_reviews(seed)
-    settings = Settings(Input(table, "id"), LabelOptions(positives=known), learning)
+    settings = Settings(Input(table, "id"), LabelOptions(positives=known), learning, recall=RECALL)
     _serve(settings, None, port or 0, browser, title="Demo: made-up product reviews", question=QUESTION)
 
 

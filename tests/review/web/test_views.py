@@ -2,7 +2,6 @@
 
 import io
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +94,7 @@ def test_a_card_has_usual_values_and_hides_what_is_ignored():
 def test_rows_from_the_bottom_of_the_list_have_reasons_too():
     explainer = Explainer.of(loop := open_loop(positives=POSITIVES[:30]))
     bottom = loop.remaining().rows[-20:]
-    assert not all(replace(explainer, contrary=None).reasons(bottom))
+    assert explainer.model.score(DATA[bottom], reasons=1)["reason_1"].fill_null("").eq("").any()
     assert all(explainer.reasons(bottom))
 
 

@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 
 QUESTION = "Does this customer report a danger, such as fire, a shock or an injury?"
+# Below the usual target, so that a visitor gets to the point of stopping.
+RECALL = 0.8
 
-_ROWS, _DANGERS, _KNOWN = 600, 40, 6
+_ROWS, _DANGERS, _KNOWN = 300, 36, 6
 _PRICES = {"kettle": 35, "toaster": 30, "hair dryer": 45, "desk lamp": 25, "blender": 60, "heater": 70, "iron": 40}
 _OPENINGS = """
 I bought this {product} in {month}. | We have had the {product} for {number} weeks. | This was a present for my

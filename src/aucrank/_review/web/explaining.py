@@ -48,10 +48,12 @@ class Explainer:
         return Explainer(loop.table, model, replace(schema, traits=_joined(model.schema.traits, schema.traits)), [])
 
     def reasons(self, rows: Ints) -> list[list[str]]:
+        if self.contrary is None:
+            return [[] for _ in rows]
         schema, score = self.model.schema, self.model.score_features
         found = [list(own) for own in reasons(schema, score, self._block(rows), _REASONS)]
         wanted = min(_REASONS, len(schema.columns) or _REASONS)
-        if self.contrary and (short := [place for place, own in enumerate(found) if len(own) < wanted]):
+        if short := [place for place, own in enumerate(found) if len(own) < wanted]:
             block = self._block(rows[short])
             raising, lowering = (reasons(self.contrary, by, block, _REASONS) for by in (score, lambda X: -score(X)))
             for place, first, second in zip(short, raising, lowering, strict=True):

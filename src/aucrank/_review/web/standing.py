@@ -1,5 +1,6 @@
 """Where the review stands, as the screen Progress shows it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ _MOST_STEPS = 300
 
 def standing_of(loop: Loop) -> dict[str, Any]:
     status, found = loop.status(), loop.checks().found
-    verdict, *account = status.sentences()
+    # A count of the random rows would betray each one as it rose.
+    verdict, *account = replace(status, drawn=0).sentences()
     rate, left = status.recent_hit_rate, status.remaining
     bounds = "too early to say" if left is None else f"{status.remaining_low:,} to {status.remaining_high:,}"
     figures = [

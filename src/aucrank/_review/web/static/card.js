@@ -16,7 +16,11 @@ export function marked(text, words, inside = false) {
   return pieces.map((piece, place) => (place % 2 ? element("mark", {}, piece) : piece));
 }
 
-export const rowName = (row) => [element("small", {}, `${row.idColumn} `), element("bdi", {}, row.id)];
+export const rowName = (row) => [
+  element("small", {}, `${row.idColumn} `),
+  element("bdi", {}, row.id),
+  row.size > 1 && element("small", {}, ` one of ${plural(row.size, "row")}`),
+];
 
 export function card(row) {
   const reasons = row.reasons.map((reason) => element("li", {}, element("span", { class: "reason" }, reason)));
@@ -52,8 +56,8 @@ function fieldTable(fields) {
     element(
       "tr", {},
       element("th", { scope: "row" }, name),
-      element("td", { class: value ? "value" : "blank" }, element("bdi", {}, value || "blank")),
-      hasUsual && element("td", { class: "usual" }, usual),
+      element("td", { class: value ? "value" : "blank", colspan: hasUsual && !usual ? 2 : 1 }, element("bdi", {}, value || "blank")),
+      usual && element("td", { class: "usual" }, usual),
     ));
   const names = ["Column", "This row", ...(hasUsual ? ["Usual"] : [])];
   return element("table", { class: "fields" }, headings(names), element("tbody", {}, lines));

@@ -33,7 +33,7 @@ export function show() {
   drawn = content;
   fill(
     find("#notices"),
-    state.trouble && connection(waiting),
+    state.trouble && state.stage !== "failed" && connection(waiting),
     refused.map(refusal),
     unread.length > 0 && warnings(unread),
     state.failure && notice("The model could not be refitted", element("p", {}, `${state.failure} Your decisions are still saved.`)),
@@ -42,8 +42,10 @@ export function show() {
 }
 
 function connection(waiting) {
+  // The demo has no project to come back to, and a review that is still loading has no decisions.
+  if (!state.resume) return notice("The connection is lost", element("p", {}, "The command seems to have ended. See its terminal."));
   const [title, ...advice] = {
-    lost: ["The connection is lost", "If the review has ended, start it again: ", element("code", {}, state.resume ?? "aucrank review")],
+    lost: ["The connection is lost", "If the review has ended, start it again: ", element("code", {}, state.resume)],
     moved: ["This address has expired", "Open the new one, which the command printed, in this browser."],
     failing: ["Nothing can be saved just now", state.cause],
   }[state.trouble];
