@@ -67,7 +67,13 @@ class Status(Sectioned):
         if self.can_stop:
             return [f"You can stop: at least {target} of the positives are found, with 95% confidence."]
         lines = [f"Not yet: the checks do not show that {target} of the positives are found."]
-        lines += [f"With 95% confidence, at least {reached} are."] * (self.recall_at_least >= 0.01)
+        if not self.drawn:
+            lines.append("That takes rows drawn at random, which the review mixes in once the finds run dry.")
+        elif self.recall_at_least >= 0.01:
+            lines.append(
+                f"So far they guarantee {reached}, with 95% confidence. That is a floor and not an estimate: it rises "
+                "while rows drawn at random bring no find."
+            )
         return (
             lines + ["Answer the skipped rows: until then, some of them must count as missed."] * self._awaits_answers
         )

@@ -59,6 +59,11 @@ def saved(page):
     expect(page.locator("#saved")).to_have_text("All saved")
 
 
+def return_to(page):
+    """As when the user comes back to a tab, which then asks the server at once and not at its next turn."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def search(page, query):
     page.keyboard.press("/")
     page.keyboard.insert_text(query)
@@ -75,12 +80,14 @@ def test_the_whole_job(open_tab):
         page.keyboard.press("Escape")
         search(page, POSITIVES[0])
         page.keyboard.press("y")
-        expect(page.get_by_role("link", name="Start checking")).to_be_visible()
+        expect(page.get_by_role("button", name="Start checking")).to_be_enabled()
         page.keyboard.press("1")
         names = [POSITIVES[0], *check(page, 31)]
         page.keyboard.press("u")
         assert shown(page) == (undone := names.pop())
 
+        page.keyboard.press("3")
+        expect(page.locator("#matches")).to_contain_text("31 rows")
         search(page, changed := names[5])
         page.keyboard.press("n" if TRUTH[changed] else "y")
         page.keyboard.press("1")
@@ -93,8 +100,10 @@ def test_the_whole_job(open_tab):
         expect(page.get_by_role("alert")).to_contain_text("This browser keeps 2 unsaved decisions")
 
     with running("review", "--project", "study.review", "--port", str(urlsplit(server.address).port)) as server:
+        return_to(page)
         expect(page.get_by_role("alert")).to_contain_text("This address has expired")
-        open_tab(server.address)
+        saved(open_tab(server.address))
+        return_to(page)
         expect(page.get_by_role("alert")).to_be_empty()
         names += check(page, 1)
         expected = {name: TRUTH[name] != (name == changed) for name in names}
@@ -131,6 +140,7 @@ def test_no_slip_records_twice_or_loses_a_decision(open_tab):
         page.on("dialog", lambda dialog: dialog.accept())
         page.reload()
         page.unroute_all(behavior="wait")
+        return_to(page)
         saved(page)
         assert (shown(page), page.input_value("#note")) == (on_screen, "draft")
         assert answers(loop) == [(name, "no") for name in names] and loop.history()[-1].note == "yes, sunny 1/2"
@@ -146,6 +156,8 @@ def test_two_tabs(open_tab):
         first, second = open_tab(client.address), open_tab(client.address)
         assert (name := shown(first)) == shown(second)
         first.keyboard.press("y")
+        expect(first.locator("#counts")).to_have_text("1 found in 1 checked")
+        return_to(second)
         expect(second.locator("#counts")).to_have_text("1 found in 1 checked")
         assert shown(second) == name
         second.keyboard.press("n")

@@ -10,11 +10,13 @@ import pytest
 
 import aucrank
 from aucrank._jobs.options import Input, LabelOptions, Learning
+from aucrank._review.decisions import Decision
 from aucrank._review.loop import Loop
 from aucrank._review.settings import Settings
 from aucrank._review.web.demo import product_reviews
 from aucrank._review.web.explaining import Explainer
 from aucrank._review.web.layout import Layout
+from aucrank._review.web.standing import standing_of
 from tests.review.helpers import DATA, NEGATIVES, POSITIVES, TABLE, in_empty_folder, open_loop  # noqa: F401
 from tests.review.web.helpers import answers, served
 
@@ -65,6 +67,19 @@ def test_nothing_waits_for_a_refit_and_its_failure_is_told(monkeypatch):
         assert [row["id"] for row in state["rows"]] == loop.table.names_at(loop.next(30).rows)
 
 
+def test_no_recall_is_shown_as_a_figure_or_before_rows_are_drawn():
+    loop, accounts = open_loop(), {}
+    while not (status := loop.status()).can_stop:
+        standing = standing_of(loop)
+        assert not any("recall" in words for _, words in standing["figures"])
+        accounts[status.drawn > 0] = status.recall_at_least, " ".join(standing["account"])
+        rows = loop.next(20).rows
+        named = zip(loop.table.units.keys_at(rows), loop.table.names_at(rows), strict=True)
+        loop.record([Decision(key, "yes" if name in POSITIVES else "no", None) for key, name in named])
+    assert accounts[False][0] > 0.01 and "%" not in accounts[False][1] and "drawn at random" in accounts[False][1]
+    assert f"guarantee {int(100 * accounts[True][0])}%" in accounts[True][1] and "not an estimate" in accounts[True][1]
+
+
 def test_a_query_is_text():
     texts = ["a.*b (x", "AXXB", "Müller said so", "so said MU\u0308LLER", '5" disk', "100%_\\"]
     table = pl.DataFrame({"id": ["10", "1", "2", "3", "4", "5"], "^a.*$": texts, "n": [1.0, 2, 2, 3, 3, 1]})
@@ -94,7 +109,7 @@ def test_a_card_has_usual_values_and_hides_what_is_ignored():
 def test_rows_from_the_bottom_of_the_list_have_reasons_too():
     explainer = Explainer.of(loop := open_loop(positives=POSITIVES[:30]))
     bottom = loop.remaining().rows[-20:]
-    assert explainer.model.score(DATA[bottom], reasons=1)["reason_1"].fill_null("").eq("").any()
+    assert explainer.model.score(DATA, reasons=1)["reason_1"].gather(bottom).fill_null("").eq("").any()
     assert all(explainer.reasons(bottom))
 
 

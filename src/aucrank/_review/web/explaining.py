@@ -5,6 +5,7 @@ filled, in the same form, with whatever else sets it apart from the positives or
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -81,4 +82,5 @@ def _joined(first: Traits, second: Traits) -> Traits:
     names = [name for name, value in vars(first).items() if isinstance(value, np.ndarray)]
     arrays = {name: np.append(getattr(first, name), getattr(second, name)) for name in names}
     order = np.lexsort((arrays["low"], arrays["facets"], arrays["columns"]))
-    return replace(first, **{name: array[order] for name, array in arrays.items()})
+    ordered: dict[str, Any] = {name: array[order] for name, array in arrays.items()}
+    return replace(first, **ordered)

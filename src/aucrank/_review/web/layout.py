@@ -13,11 +13,13 @@ from aucrank._io.table import without_pattern
 from aucrank._review.table import HeldTable
 from aucrank._review.web.usual import usual_value
 
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS = 10_000
 _MOST_COLUMNS, _MOST_OTHER_ROWS, _MOST_CHARACTERS = 200, 20, 50_000
 # A column that the model does not read as text is still shown as text if its cells are this long on average.
 _LONG_TEXT = 120
 _GLIMPSE_LENGTH, _GLIMPSE_FIELDS = 220, 6
+# The characters before a word that a search has found.
+_LEAD = 40
 
 
 class Layout:
@@ -77,7 +79,7 @@ class Layout:
             for word in words:
                 found = (_around(word, text) for text in (*fields, *texts) if word in text.lower())
                 glimpse += "" if word in glimpse.lower() else next(found, "")
-            glimpses.append(glimpse)
+            glimpses.append(glimpse.replace("… · …", "… "))
         return glimpses
 
     def _cells(self, rows: Ints) -> list[dict[str, str]]:
@@ -101,5 +103,7 @@ def _is_readable(cells: pl.Series) -> bool:
 
 
 def _around(word: str, text: str) -> str:
-    start = max(text.lower().index(word) - 50, 0)
-    return f" · {'…' * bool(start)}{shorten(text[start:], 120 + len(word))}"
+    """From the start of a word, where one is near."""
+    place = text.lower().index(word)
+    start = 0 if place <= _LEAD else max(text.find(" ", place - _LEAD, place) + 1, place - _LEAD)
+    return f" · {'…' * bool(start)}{shorten(text[start:], 2 * _LEAD + len(word))}"

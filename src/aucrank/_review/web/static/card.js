@@ -22,8 +22,17 @@ export const rowName = (row) => [
   row.size > 1 && element("small", {}, ` one of ${plural(row.size, "row")}`),
 ];
 
+// In a sentence, a bare number would not read as a name.
+export const shortName = ({ id, idColumn }) => (/^\d+$/.test(id) ? `${idColumn} ${id}` : id);
+
+// The shares in brackets recede, so that the eye can run down the facts.
+function reason(words) {
+  const pieces = words.split(/(\([^()]*% of [^()]*\))/).map((piece, place) => (place % 2 ? element("small", {}, piece) : piece));
+  return element("li", {}, element("span", { class: "reason" }, pieces));
+}
+
 export function card(row) {
-  const reasons = row.reasons.map((reason) => element("li", {}, element("span", { class: "reason" }, reason)));
+  const reasons = row.reasons.map(reason);
   const hasTexts = row.texts.length > 0;
   const facts = [
     ...(reasons.length ? [element("h3", {}, "What stands out"), element("ul", { class: "reasons" }, reasons)] : []),
@@ -56,7 +65,7 @@ function fieldTable(fields) {
     element(
       "tr", {},
       element("th", { scope: "row" }, name),
-      element("td", { class: value ? "value" : "blank", colspan: hasUsual && !usual ? 2 : 1 }, element("bdi", {}, value || "blank")),
+      element("td", { class: !value ? "blank" : usual ? "value" : "", colspan: hasUsual && !usual ? 2 : 1 }, element("bdi", {}, value || "blank")),
       usual && element("td", { class: "usual" }, usual),
     ));
   const names = ["Column", "This row", ...(hasUsual ? ["Usual"] : [])];

@@ -1,6 +1,6 @@
 // Checking, one row at a time. A key only writes to the outbox and shows a row that the browser already holds.
 
-import { card, rowName } from "./card.js";
+import { card, rowName, shortName } from "./card.js";
 import { ANSWERS, element, fill, find, plural, singleClick, write } from "./dom.js";
 import { request, state } from "./link.js";
 import * as outbox from "./outbox.js";
@@ -37,7 +37,7 @@ function nextRow() {
 
 function decide(answer) {
   if (!current) return;
-  const { key, id } = current;
+  const key = current.key, id = shortName(current);
   const action = outbox.add({ key, id, answer, note: note.value.trim(), was: null });
   done = [...done.slice(1 - MOST_UNDOS), { action, row: current }];
   moveTo(nextRow(), `Last: ${ANSWERS[answer]} for ${id}`);
@@ -74,12 +74,12 @@ export function forget(key) {
 export function show() {
   if (!storageName) recall();
   if (!current && (current = nextRow())) remember();
-  write(find("#question"), state.question);
   write(find("#enough span"), state.progress?.verdict ?? "");
   draw();
 }
 
 function draw() {
+  write(find("#question"), current ? state.question : "There is no row to answer.");
   find("#row").hidden = !current;
   find("#no-row").hidden = Boolean(current);
   for (const control of document.querySelectorAll("#answers [data-answer], #note")) control.disabled = !current;

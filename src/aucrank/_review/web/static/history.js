@@ -1,6 +1,6 @@
 // History and search: find any row, read it, and give or change its answer. A review with no positive starts here.
 
-import { card, marked, rowName } from "./card.js";
+import { card, marked, rowName, shortName } from "./card.js";
 import { forget } from "./check.js";
 import { ANSWERS, count, element, fill, find, plural, singleClick, write } from "./dom.js";
 import { delivered, explain, request, state } from "./link.js";
@@ -11,6 +11,8 @@ const query = find("#query"), filter = find("#filter"), results = find("#results
 let latest = 0, timer, isChosen = false, wasEmpty = false;
 
 export function enter(wanted) {
+  // The search for a first positive has done its job, and would now hide the decisions.
+  if (wasEmpty && state.stage !== "empty") query.value = "";
   wasEmpty = state.stage === "empty";
   if (wanted) [filter.value, query.value, isChosen] = [wanted, "", true];
   search();
@@ -20,7 +22,8 @@ export function show() {
   const isEmpty = state.stage === "empty";
   wasEmpty ||= isEmpty;
   find("#start").hidden = !wasEmpty;
-  find("#begin").hidden = isEmpty;
+  find("#begin").disabled = isEmpty;
+  write(find("#searching"), wasEmpty ? "Search" : "History and search");
 }
 
 const heading = () => find("#history section:not([hidden]) h2");
@@ -64,10 +67,10 @@ function result(row, words) {
 
   function decide(answer, note) {
     if (answer === (row.answer ?? row.known) && note === row.note) return;
-    if (answer) outbox.add({ key: row.key, id: row.id, answer, note, was: row.answer });
+    if (answer) outbox.add({ key: row.key, id: shortName(row), answer, note, was: row.answer });
     Object.assign(row, { answer, note });
     if (answer) forget(row.key);
-    write(find("#spoken"), answer ? `${row.id}: ${ANSWERS[answer]}` : "The note will be saved with your answer.");
+    write(find("#spoken"), answer ? `${shortName(row)}: ${ANSWERS[answer]}` : "The note will be saved with your answer.");
     refresh();
   }
 
@@ -93,7 +96,7 @@ function result(row, words) {
 
   refresh();
   const glimpse = element("p", { class: "glimpse", dir: "auto" }, marked(row.glimpse, words, true));
-  const answers = element("div", { class: "buttons", role: "group", "aria-label": `Answer for ${row.id}` }, buttons);
+  const answers = element("div", { class: "buttons", role: "group", "aria-label": `Answer for ${shortName(row)}` }, buttons);
   return element("li", {}, element("div", {}, opener, " ", known, glimpse, remark), answers, whole);
 }
 

@@ -14,6 +14,7 @@ const waiting = {
     const hasFailed = state.stage === "failed";
     write(find("#waiting h2"), hasFailed ? "The review could not be opened" : "Opening the review");
     write(find("#waiting-text"), state.message ?? "");
+    find("#remedy").hidden = !hasFailed;
     find("#waiting progress").hidden = hasFailed || Boolean(state.trouble);
   },
 };
@@ -66,6 +67,7 @@ addEventListener("keydown", (event) => {
   if (act || (isHeld && key === "enter")) event.preventDefault();
   if (!isHeld) act?.();
 });
+find("#begin").onclick = () => goTo("check");
 addEventListener("hashchange", show);
 // The outbox is kept, but only a later visit would deliver it.
 addEventListener("beforeunload", (event) => state.trouble && outbox.waiting().length && event.preventDefault());

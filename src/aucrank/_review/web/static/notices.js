@@ -26,6 +26,7 @@ const notice = (title, ...children) => element("section", { class: "warnings" },
 export function show() {
   const waiting = outbox.waiting(), refused = outbox.refused(), unsaved = waiting.length + refused.length;
   const isStuck = state.trouble || refused.length;
+  find("#saved").classList.toggle("stuck", Boolean(unsaved && isStuck));
   write(find("#saved"), !state.project ? "" : !unsaved ? "All saved" : isStuck ? `${count(unsaved)} not saved` : "Saving…");
   const unread = unreadWarnings();
   const content = JSON.stringify([state.trouble, state.trouble && [state.cause, waiting], refused, state.failure, fault, unread]);
@@ -36,7 +37,7 @@ export function show() {
     state.trouble && state.stage !== "failed" && connection(waiting),
     refused.map(refusal),
     unread.length > 0 && warnings(unread),
-    state.failure && notice("The model could not be refitted", element("p", {}, `${state.failure} Your decisions are still saved.`)),
+    state.failure && notice("The model could not be refitted", element("p", {}, `${state.failure} Your decisions are still saved, and each new one brings another try.`)),
     fault && notice("That did not work", element("p", {}, fault), button("Dismiss", () => showFault(null))),
   );
 }

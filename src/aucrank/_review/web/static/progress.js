@@ -10,12 +10,11 @@ export function show() {
   const progress = state.progress;
   if (!progress || progress === drawn) return;
   drawn = progress;
-  const bullets = (lines) => lines.map((line) => element("li", {}, line));
   fill(find("#verdict"), progress.verdict);
   fill(find("#figures"), progress.figures.map(([figure, words]) => element("div", {}, element("b", {}, figure), words)));
-  fill(find("#account"), bullets(progress.account));
+  fill(find("#account"), progress.account.join(" "));
   fill(find("#curve"), curve(progress));
-  fill(find("#warnings ul"), bullets(progress.warnings));
+  fill(find("#warnings ul"), progress.warnings.map((line) => element("li", {}, line)));
   find("#warnings").hidden = !progress.warnings.length;
 }
 
