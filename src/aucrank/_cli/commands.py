@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from aucrank._cli import flags, page, steps, terminal
-from aucrank._cli.flags import CutFlags, FileFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
+from aucrank._cli.flags import CutFlags, FileFlags, IntoFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
 from aucrank._core.errors import InputError
 from aucrank._jobs.progress import progress_bar
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aucrank._reporting.summary import Summary
 
 _LABELS, _CUT, _LEARNING = LabelFlags(), CutFlags(), LearningFlags()
-_FILE, _READING, _RUNNING = FileFlags(), ReadingFlags(), RunningFlags()
+_FILE, _INTO, _READING, _RUNNING = FileFlags(), IntoFlags(), ReadingFlags(), RunningFlags()
 
 
 def rank(
@@ -28,6 +28,7 @@ def rank(
     /,
     *,
     output: flags.OutputPath = None,
+    into: IntoFlags = _INTO,
     reasons: flags.Reasons = 0,
     save: flags.OtherPath = None,
     report: flags.OtherPath = None,
@@ -45,8 +46,8 @@ def rank(
     """Learn from the labeled rows, and list the unlabeled ones, best first.
 
     Args:
-        table: A file, a folder, a glob, or - for standard input.
-        output: The list: .csv, .tsv, .parquet, .jsonl, .xlsx or .ris. CSV on standard output if left out.
+        table: A file, a folder, a glob, a database's URL, or - for standard input.
+        output: The list: .csv, .tsv, .parquet, .jsonl, .xlsx, .ris or a database's URL. Else standard output.
         reasons: Add each row's N strongest reasons.
         save: Write the model too.
         report: Write an HTML report too.
@@ -59,15 +60,16 @@ def rank(
         from aucrank._jobs.ranking import rank_fitted
 
         require_reasons(reasons)
-        check_outputs(labels.files(table), table=output, others=(save, report))
         asked = reading.input(table, id).keeping(keep, output), labels.options(), learning.options(), cut.options()
+        target = into.target(output, asked[0], labels.files(table))
+        check_outputs(labels.files(table), table=target, others=(save, report))
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
             _check(fitted.summary, running)
             frames, page = rank_fitted(runner, fitted, reasons)
             files: dict[str, str | TableModel] = {save: fitted.model} if save else {}
             files |= {report: page.html()} if report else {}
-            summary = _write(runner, page.summary, Listing(frames, output, escape_formulas), files)
+            summary = _write(runner, page.summary, Listing(frames, target, escape_formulas), files)
     terminal.show_summary(summary, as_json=json, verbose=verbose)
 
 
@@ -90,7 +92,7 @@ def fit(
     """Learn from the labeled rows, and save the model.
 
     Args:
-        table: A file, a folder, a glob, or - for standard input.
+        table: A file, a folder, a glob, a database's URL, or - for standard input.
         output: The model file.
         report: Write an HTML report too.
     """
@@ -115,6 +117,7 @@ def score(
     /,
     *,
     output: flags.OutputPath = None,
+    into: IntoFlags = _INTO,
     reasons: flags.Reasons = 0,
     keep: flags.Keep = None,
     json: flags.Json = False,
@@ -129,8 +132,8 @@ def score(
 
     Args:
         model: A file from fit or rank --save.
-        table: A file, a folder, a glob, or - for standard input.
-        output: The scores: .csv, .tsv, .parquet, .jsonl, .xlsx or .ris. CSV on standard output if left out.
+        table: A file, a folder, a glob, a database's URL, or - for standard input.
+        output: The scores: .csv, .tsv, .parquet, .jsonl, .xlsx, .ris or a database's URL. Else standard output.
         reasons: Add each row's N strongest reasons.
         id: The column of IDs, if it is not the model's.
     """
@@ -140,12 +143,13 @@ def score(
         from aucrank._jobs.outputs import Listing, check_outputs
         from aucrank._jobs.persistence import load_table_model
 
-        check_outputs((model, table), table=output)
-        saved, given = load_table_model(model), reading.input(table, id).keeping(keep, output)
+        given = reading.input(table, id).keeping(keep, output)
+        check_outputs((model, table), table=(target := into.target(output, given)))
+        saved = load_table_model(model)
         with _runner(running, output) as runner:
             frames, summary = score_table(runner, saved, given, reasons, allow_drift or (), embed)
             _check(summary, running)
-            summary = _write(runner, summary, Listing(frames, output, escape_formulas), {})
+            summary = _write(runner, summary, Listing(frames, target, escape_formulas), {})
     terminal.show_summary(summary, as_json=json)
 
 
@@ -169,7 +173,7 @@ def evaluate(
 
     Args:
         model: A file from fit or rank --save.
-        table: A file, a folder, a glob, or - for standard input.
+        table: A file, a folder, a glob, a database's URL, or - for standard input.
         group: A column that says which rows belong together, and so count as one.
     """
     labels.files(table)
@@ -320,4 +324,5 @@ def _write(runner: "Runner", summary: "Summary", listing: "Listing", files: dict
     runner.progress.begin("Writing")
     if listing.path is None and sys.stdout.isatty():
         runner.progress.end()
-    return replace(summary, warnings=(*summary.warnings, *write_outputs(files, steps.for_screen(listing))))
+    warnings = write_outputs(files, steps.for_screen(listing))
+    return replace(summary, warnings=(*summary.warnings, *warnings), notes=(*summary.notes, *listing.notes))

@@ -1,5 +1,6 @@
 """The groups of flags that commands share. Their docstrings are the help."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from aucrank._jobs.methods import METHODS
 
 if TYPE_CHECKING:
     from aucrank._evaluation.cuts import CutTarget
+    from aucrank._io.destination import Destination
     from aucrank._jobs import options
 
 OUTPUT, LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
@@ -78,7 +80,7 @@ EscapeFormulas = Annotated[
 class LabelFlags:
     """
     Args:
-        positives: A file of the known positives: one ID a line (with --id), or whole rows.
+        positives: The known positives, as IDs (with --id) or whole rows: a file, or a database's table or query.
         negatives: The same for known negatives.
         label: Or a column of labels, in which a blank is unlabeled.
         positive: The label that means positive. Repeatable.
@@ -106,6 +108,35 @@ class LabelFlags:
         if files.count("-") > 1:
             raise InputError("Standard input (-) can be read only once. Give the other input as a file.")
         return files
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class IntoFlags:
+    """
+    Args:
+        into: With a database's URL as -o: the table to write, in one transaction.
+        replace: Replace that table if it exists.
+    """
+
+    into: Annotated[str | None, Parameter(metavar="NAME")] = None
+    replace: Annotated[bool, Parameter(show_default=False)] = False
+
+    def target(
+        self, output: str | None, given: "options.Input", others: Iterable[object] = ()
+    ) -> "str | Destination | None":
+        """Where the rows go. `others` are the job's other inputs."""
+        from aucrank._io.databases.urls import is_url, parse_url
+        from aucrank._io.destination import checked_destination
+
+        if not is_url(output):
+            if self.into is not None or self.replace:
+                raise InputError("--into and --replace write to a database. Give its URL with -o, or leave them out.")
+            return output
+        if self.into is None:
+            parse_url(output)
+            raise InputError("-o names a database. Say which table to write with --into NAME.")
+        return checked_destination(output, self.into, self.replace, given.data, given.reading, others)
 
 
 @Parameter(name="*", group=_CUT)
@@ -189,6 +220,8 @@ class FileFlags:
         skip_footer: The number of rows below the table, such as totals.
         quote: One character, or none.
         sheet: A sheet's name, or its number from 1.
+        table: With a database's URL: the table or view to read, such as sales.customers.
+        query: Or a SELECT statement.
     """
 
     format: str | None = None
@@ -200,6 +233,8 @@ class FileFlags:
     skip_footer: int | None = None
     quote: str | None = None
     sheet: str | None = None
+    table: Annotated[str | None, Parameter(metavar="NAME")] = None
+    query: Annotated[str | None, Parameter(metavar="SQL", allow_leading_hyphen=True)] = None
 
     def input(self, path: str | None, id: str | None = None) -> "options.Input":
         from aucrank._jobs.options import Input

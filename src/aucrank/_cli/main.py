@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from cyclopts import App, CycloptsError, Parameter
 
 from aucrank._cli import commands, page, review_commands, terminal
-from aucrank._core.errors import InputError
+from aucrank._core.errors import InputError, without_passwords
 from aucrank._core.version import VERSION
 
 BAD_INPUT = 2
@@ -94,7 +94,7 @@ def _stopping_cleanly() -> Iterator[None]:
 
 def _fail(message: str, status: int = BAD_INPUT) -> int:
     with suppress(OSError):
-        terminal.show([("Error", [message])])
+        terminal.show([("Error", [without_passwords(message)])])
     return status
 
 

@@ -42,7 +42,7 @@ def review(
     """Check the list in a browser, while the model learns from each answer, until it is safe to stop.
 
     Args:
-        table: A file, a folder or a glob. The project remembers it, with the labels and the flags.
+        table: A file, a folder, a glob or a database's URL. The project remembers it, with the labels and the flags.
         keep: Show this column first, even if it is ignored, and copy it into the exported list. Repeatable.
     """
     labels.files(table)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from aucrank._cli import flags, steps, terminal
-from aucrank._cli.flags import FileFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
+from aucrank._cli.flags import FileFlags, IntoFlags, LabelFlags, LearningFlags, ReadingFlags, RunningFlags
 from aucrank._core.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from aucrank._review.settings import Settings
 
 _LABELS, _LEARNING = LabelFlags(), LearningFlags()
-_FILE, _READING, _RUNNING = FileFlags(), ReadingFlags(), RunningFlags()
+_FILE, _INTO, _READING, _RUNNING = FileFlags(), IntoFlags(), ReadingFlags(), RunningFlags()
 
 
 def next(
@@ -43,7 +43,7 @@ def next(
     """Write the next rows to check as a sheet. The first call starts the project.
 
     Args:
-        table: A file, a folder or a glob. The project remembers it, with the labels and the flags.
+        table: A file, a folder, a glob or a database's URL. The project remembers it, with the labels and the flags.
         size: How many rows.
         output: The sheet: .xlsx, .csv and so on. CSV on standard output if left out.
         keep: Show this column in the sheet, instead of all. Repeatable.
@@ -112,6 +112,7 @@ def export(
     *,
     project: flags.Project,
     output: flags.OutputPath = None,
+    into: IntoFlags = _INTO,
     labels: flags.OtherPath = None,
     history: flags.OtherPath = None,
     save: flags.OtherPath = None,
@@ -125,7 +126,7 @@ def export(
     """Write the labels, the unchecked rows, the model or a report.
 
     Args:
-        output: The unchecked rows, best first: .csv, .tsv, .parquet, .jsonl, .xlsx or .ris, or - for standard output.
+        output: The unchecked rows, best first: a file as for rank, a database's URL, or - for standard output.
         labels: Each labeled row, with the time and note of its decision.
         history: Every decision and undo.
         save: The model.
@@ -141,7 +142,8 @@ def export(
     from aucrank._review import exports
 
     with _opened(project) as loop:
-        check_outputs(loop.files, table=path, others=(labels, history, save, report))
+        target = into.target(path, loop.settings.given, loop.files)
+        check_outputs(loop.files, table=target, others=(labels, history, save, report))
         given = loop.settings.given.keeping(keep or loop.settings.given.keep, path)
         loop.settings = replace(loop.settings, given=given, top=top, reasons=reasons)
         tables = {name: make(loop) for name, make in ((labels, exports.labels), (history, exports.history)) if name}
@@ -151,10 +153,11 @@ def export(
         files |= {report: exports.report_html(loop)} if report else {}
         listings = [Listing([frame], name, escape_formulas) for name, frame in tables.items()]
         if output:
-            listings.append(Listing([exports.remaining_list(loop, as_ris=given.as_ris)], path, escape_formulas))
+            listings.append(Listing([exports.remaining_list(loop, as_ris=given.as_ris)], target, escape_formulas))
         warnings = [warning for listing in listings for warning in write_outputs({}, steps.for_screen(listing))]
         write_outputs(files)
-        _show(loop, json, is_result=False, warnings=warnings)
+        done = " ".join(note for listing in listings for note in listing.notes)
+        _show(loop, json, is_result=False, done=done, warnings=warnings)
 
 
 def simulate(
@@ -177,7 +180,7 @@ def simulate(
     """Replay a review on a fully labeled table, to see how much work it would save.
 
     Args:
-        table: A file, a folder, a glob, or - for standard input. Whatever is not positive in it counts as negative.
+        table: A file, a folder, a glob, a database's URL, or -. Whatever is not positive in it counts as negative.
         start_positives: How many positives, chosen by --seed, are known at the start. 1, or 0 with --describe.
         start_negatives: The same for negatives.
         size: The rows in a batch. 1% of the table if left out, and at least 10.

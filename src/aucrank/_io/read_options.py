@@ -1,5 +1,6 @@
 """What a user can say about a file whose form is ambiguous."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -24,6 +25,8 @@ class ReadOptions:
     format: str | None = None
     skip_footer: int | None = None  # Rows at the end that are not data. Empty ones do not count.
     header_rows: int | None = None  # The first holds the names, and the others, such as units, are left out.
+    table: str | None = None  # In a database, as is the query.
+    query: str | None = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -39,6 +42,11 @@ class ReadOptions:
         ):
             if count is not None and not (isinstance(count, Integral) and least <= count <= most):
                 raise InputError(f"{flag} is {count!r}. Give a number of rows from {least} to {most:,}.")
+        for flag, text in (("--table", self.table), ("--query", self.query)):
+            if not isinstance(text, str | None):
+                raise InputError(f"{flag} is a {type(text).__name__}. Give it as a string.")
+        if self.table is not None and self.query is not None:
+            raise InputError("--table and --query both say what to read. Leave one out.")
         if self.header_rows and self.header is False:
             raise InputError("--header-rows and --no-header contradict each other. Leave one out.")
         if self.format not in (None, *FORMATS):
@@ -47,6 +55,11 @@ class ReadOptions:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
             raise InputError(f"--encoding {self.encoding!r} is unknown. Try utf-8, cp1252 or utf-16.") from None
+
+    def unused(self, used: Collection[str]) -> list[str]:
+        """The flags that are given, apart from these fields."""
+        given = (name for name, value in vars(self).items() if value is not None and name not in used)
+        return [f"--{name.replace('_', '-')}" for name in given]
 
 
 def _is_mark(text: str | None) -> bool:

@@ -1,6 +1,6 @@
 """A table as the rest of aucrank sees it: named columns, read in blocks, from parts that stand alone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -82,6 +82,8 @@ class Table:
     typed: frozenset[str] = frozenset()
     # Whether the format leaves out a column that has no value, so that its absence means blank cells.
     omits_blank_columns: bool = False
+    # The job's other inputs that came from the same snapshot of a database, by the name or query that asked for them.
+    siblings: Mapping[str, "Table"] = field(default_factory=dict)
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         for part in self.parts:

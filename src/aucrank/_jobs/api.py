@@ -80,9 +80,11 @@ def rank(
     `strict` an `InputError`.
 
     Args:
-        data: A pandas or polars frame, or the path of a file, folder or glob. pandas gives a pandas list, else polars.
+        data: A pandas or polars frame, the path of a file, folder or glob, or a database's URL or connection. pandas
+            gives a pandas list, else polars.
         id: The column of IDs.
-        positives, negatives: The known rows: IDs, or a frame or path of IDs or of whole rows.
+        positives, negatives: The known rows: IDs, or a frame or path of IDs or of whole rows. With a database, also
+            a table's name or a query.
         label, positive, negative, unlabeled: Or a column of labels, and the value or values with each meaning.
         reviewed: The IDs whose labels came from reviewing a shortlist, and so are no random sample.
         ignore: Columns not to learn from.
@@ -100,7 +102,7 @@ def rank(
         verbose: Let the summary print the model's families and every figure.
         embed: Add sentence embeddings of free text, from an ONNX model: a name on Hugging Face, or a folder.
         reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
-            date_order.
+            date_order. For a database, table or query.
     """
     require_reasons(reasons)
     given = Input.of(data, id, **reading).keeping(keep)

@@ -59,7 +59,7 @@ def evaluate_table(
     group_column: str | None = None,
     embed: str | None = None,
 ) -> Summary:
-    model, table, id_column = open_for(model, given, embed)
+    model, table, id_column = open_for(model, given, embed, labels.lists)
     allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
     group_column = None if group_column is None else find_column(table, group_column, "--group")
     entity_columns = [name for name in (group_column, id_column) if name is not None]

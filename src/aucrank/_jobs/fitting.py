@@ -44,7 +44,7 @@ class FittedTable:
 
 def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Learning, target: CutTarget) -> FittedTable:
     runner.progress.begin("Opening the table")
-    table = open_table(given.data, given.reading)
+    table = open_table(given.data, given.reading, beside=labels.lists)
     roles = find_roles(table, given, learning)
     held = held_if_small(table) if runner.is_local else table
     labeled = label_table(runner, held, labels, roles.id, roles.unread)

@@ -19,6 +19,7 @@ from aucrank._core.types import Floats, Hashes, Matrix
 from aucrank._evaluation.quality import Quality
 from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading import find_column, open_table
+from aucrank._io.reading.databases import Beside
 from aucrank._io.reading.names import folded, similar_columns
 from aucrank._io.reading.opening import is_frame
 from aucrank._io.reading.pandas_columns import to_pandas
@@ -76,7 +77,7 @@ class TableModel:
         embed: str | os.PathLike[str] | None = None,
         **reading: Any,
     ) -> Any:
-        """The ID and score of every row of a data frame or a path, in its order. Drift gives a `RankingWarning`.
+        """The ID and score of every row of a frame, path or database, in its order. Drift gives a `RankingWarning`.
 
         The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
         """
@@ -135,9 +136,11 @@ def score_table(
     return map(request.named, frames), summary
 
 
-def open_for(model: TableModel, given: Input, embed: str | None = None) -> tuple[TableModel, Table, str | None]:
+def open_for(
+    model: TableModel, given: Input, embed: str | None = None, beside: Beside = ()
+) -> tuple[TableModel, Table, str | None]:
     """The model for this file's headings, decimal mark and date order, the table, and its column of IDs."""
-    table = open_table(given.data, given.reading, model.reading_version)
+    table = open_table(given.data, given.reading, model.reading_version, beside)
     model = replace(model, schema=_respelled(model.schema, table.columns))
     try:
         model.schema.require(table.columns)

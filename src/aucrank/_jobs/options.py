@@ -9,6 +9,7 @@ from typing import Any
 from aucrank._columns import ColumnOptions
 from aucrank._core.arguments import read_count, read_number, read_option
 from aucrank._core.errors import InputError
+from aucrank._io.databases.urls import is_url
 from aucrank._io.reading import ReadOptions
 from aucrank._io.writing import output_format
 from aucrank._jobs.methods import METHODS
@@ -18,7 +19,7 @@ MOST_REASONS = 100
 
 @dataclass(frozen=True)
 class Input:
-    """A path or a data frame, and how to read its cells."""
+    """A path, a data frame or a database, and how to read its cells."""
 
     data: Any
     id: str | None = None
@@ -30,7 +31,8 @@ class Input:
     as_ris: bool = False
 
     def keeping(self, keep: Any, output: str | None = None) -> "Input":
-        return replace(self, keep=column_names(keep), as_ris=output is not None and output_format(output) == "ris")
+        as_ris = output is not None and not is_url(output) and output_format(output) == "ris"
+        return replace(self, keep=column_names(keep), as_ris=as_ris)
 
     @staticmethod
     def of(
@@ -63,6 +65,11 @@ class LabelOptions:
     @property
     def is_given(self) -> bool:
         return any(value is not None for value in vars(self).values())
+
+    @property
+    def lists(self) -> list[tuple[str, Any]]:
+        """Each with its flag."""
+        return [("--positives", self.positives), ("--negatives", self.negatives), ("--reviewed", self.reviewed)]
 
     @property
     def from_lists(self) -> bool:

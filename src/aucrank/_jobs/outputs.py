@@ -10,6 +10,8 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.files import replacing
+from aucrank._io.databases.urls import is_url, parse_url
+from aucrank._io.destination import Destination
 from aucrank._io.reading.opening import find_files
 from aucrank._io.writing import output_format, write_table
 from aucrank._jobs.model import TableModel
@@ -20,12 +22,21 @@ from aucrank._storage.archive import pack_archive
 class Listing:
     frames: Iterable[pl.DataFrame]
     # None stands for standard output.
-    path: str | None
+    path: str | Destination | None
     escape_formulas: bool = True
 
+    @property
+    def notes(self) -> list[str]:
+        """To say once it is written."""
+        return [f"Wrote {self.path}{', a new file' * self.path.is_new}."] if isinstance(self.path, Destination) else []
 
-def check_outputs(inputs: Iterable[str | None], *, table: str | None = None, others: Iterable[str | None] = ()) -> None:
+
+def check_outputs(
+    inputs: Iterable[str | None], *, table: str | Destination | None = None, others: Iterable[str | None] = ()
+) -> None:
     """Refuse a path that cannot be written, that is given twice, or that an input is read from."""
+    if isinstance(table, Destination):
+        inputs, table = [*inputs, str(table.url)], None
     paths = [path for path in (table, *others) if path is not None]
     for path in paths:
         _require_writable(path)
@@ -36,12 +47,10 @@ def check_outputs(inputs: Iterable[str | None], *, table: str | None = None, oth
         raise InputError(f"Two of the outputs {', '.join(files)} are the same file. Give each its own name.")
     existing = [path for path in files if Path(path).exists()]
     for source in filter(None, inputs) if existing else ():
-        # A pipe can be read only once, and is no output's name.
-        if source == "-" or (Path(source).exists() and not (Path(source).is_file() or Path(source).is_dir())):
-            continue
         for path in existing:
-            if any(file.exists() and file.samefile(path) for file in find_files(source)[1].values()):
-                raise InputError(f"Writing {path} would overwrite the input {source}. Give the output another name.")
+            if any(file.exists() and file.samefile(path) for file in _files_of(source)):
+                name = parse_url(source) if is_url(source) else source
+                raise InputError(f"Writing {path} would overwrite the input {name}. Give the output another name.")
 
 
 def write_outputs(files: Mapping[str, str | TableModel], listing: Listing | None = None) -> list[str]:
@@ -53,13 +62,30 @@ def write_outputs(files: Mapping[str, str | TableModel], listing: Listing | None
                 temporary.write_text(content, encoding="utf-8", errors="replace")
             else:
                 pack_archive(content, temporary, path)
-        if listing and listing.path is not None:
+        if listing and isinstance(listing.path, Destination):
+            listing.path.write(listing.frames)
+            return []
+        if listing and isinstance(listing.path, str):
             return write_table(listing.frames, listing.path, escape_formulas=listing.escape_formulas)
     # Last, so that a reader who stops early, such as `head`, costs no file.
     return write_table(listing.frames, None, escape_formulas=listing.escape_formulas) if listing else []
 
 
+def _files_of(source: str) -> list[Path]:
+    if is_url(source):
+        return list(filter(None, [parse_url(source).file]))
+    try:
+        # A pipe can be read only once, and is no output's name.
+        if source == "-" or (Path(source).exists() and not (Path(source).is_file() or Path(source).is_dir())):
+            return []
+        return list(find_files(source)[1].values())
+    except (InputError, OSError):  # It may be a table or a query. If not, reading it will say what is wrong.
+        return []
+
+
 def _require_writable(path: str) -> None:
+    if is_url(path):
+        raise InputError("Only the list of rank, score or batch export can go to a database. Give a file name here.")
     target = Path(path)
     try:
         if target.is_dir() or path.endswith(os.sep):

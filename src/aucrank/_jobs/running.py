@@ -14,6 +14,7 @@ from aucrank._core.scratch import scratch_folder
 from aucrank._core.threads import one_blas_thread
 from aucrank._distributed.connecting import connect
 from aucrank._distributed.executors import Executor
+from aucrank._io.databases.urls import is_url
 from aucrank._jobs.progress import Progress
 
 A = TypeVar("A")
@@ -53,6 +54,7 @@ def start(
     scheduler: str | None = None, progress: Progress | None = None, output: str | None = None
 ) -> Iterator[Runner]:
     """A cluster's scratch folder lies beside the output, where workers on other machines are likeliest to see it."""
+    output = None if is_url(output) else output
     shared = scheduler is not None and output is not None and (Path(output).is_file() or not Path(output).exists())
     folder = Path(output).resolve().parent if shared and output else None
     with connect(scheduler) as executor, ExitStack() as cleanup:

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from aucrank._core.errors import InputError
+from aucrank._io.databases.connecting import is_database
 from aucrank._io.held import held_if_small
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.names import folded, match_columns, pick, similar_columns
@@ -69,16 +70,17 @@ class _ExtraPart:
 def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str], main: Table) -> IdList:
     """A list need not be saved like the main table, so the table's options are only the second try."""
     headed_list = partial(_headed_list, flag=flag, column=column, needed=needed, columns=main.columns)
-    if is_frame(source):
-        table = open_frame(source)
+    if is_frame(source) or (isinstance(source, str) and source in main.siblings):
+        table = open_frame(source) if is_frame(source) else main.siblings[source]
         return headed_list(table) or _bare_list(table, flag, column)
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) and not is_database(source):
         if column is None:
             raise InputError(f"{flag} is a list of IDs, so pass --id to say which column holds them.")
         return IdList(flag, _distinct(_spelled_like(list(source), main, column)))
     name, files = find_files(source)
     own, errors = _inherited_options(main.options, files), []
-    for options in dict.fromkeys([own, replace(main.options, encoding=own.encoding, skip_footer=own.skip_footer)]):
+    alike = replace(main.options, encoding=own.encoding, skip_footer=own.skip_footer, table=None, query=None)
+    for options in dict.fromkeys([own, alike]):
         try:
             if headed := headed_list(open_files(name, files, options)):
                 return headed

@@ -32,7 +32,7 @@ class Review:
     every decision is on the disk before `record` returns, and the same call resumes the review.
 
     Args:
-        data: A frame or a path. A project that was started from a path remembers it.
+        data: A frame, a path or a database. A project remembers a path, or a URL without its password.
         project: The project's file. None keeps everything in memory.
         describe: A sentence that says what is sought, for a table with free text.
         recall: The share of the positives to find. It starts at 0.95.

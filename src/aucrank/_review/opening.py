@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from aucrank._core.errors import InputError
+from aucrank._io.databases.urls import is_url, parse_url
 from aucrank._jobs.progress import Progress
 from aucrank._jobs.running import start
 from aucrank._reporting.summary import require_no_warnings
@@ -64,6 +65,7 @@ def open_project(
         warnings += asked.on_unused()
         if strict:
             require_no_warnings(warnings)
+        warnings += _on_password(settings.given.data) if path and stored is None else []
         edition = 1 if stored is None or before is None else stored.edition + (not table.snapshot.has_pool_of(before))
         now = _Stored(arguments, paths, table.snapshot.packed(), edition)
         if project := _committed(path, stored, now, asked.recall):
@@ -88,7 +90,7 @@ def _located(
             missing = f"There is no project at {project} yet" if project else "Neither a table nor a project was given"
             raise InputError(f"{missing}. Pass a table to start a review, or the path of a project to resume one.")
         if "table" not in paths:
-            raise InputError(f"The table of {project} was not read from a file, so pass it again.")
+            raise InputError(f"The table of {project} was not read from a file or a URL, so pass it again.")
         data = found_path(paths["table"], project, "table")
     if project and embed and asked.learning.embed is None and "embed" in paths:
         embed = found_path(paths["embed"], project, "embedding model")
@@ -98,6 +100,13 @@ def _located(
         settings, given=replace(settings.given, data=data), learning=replace(settings.learning, embed=embed)
     )
     return settings, {name: path for name, path in found.items() if path}
+
+
+def _on_password(data: object) -> list[str]:
+    """Advice for later commands, and so no fault for `strict`."""
+    if not is_url(data) or "password" not in parse_url(data).secrets or "PGPASSWORD" in os.environ:
+        return []
+    return ["The project does not keep the password. Commands that resume it take that from PGPASSWORD or ~/.pgpass."]
 
 
 def _stored_at(path: Path | None) -> _Stored | None:

@@ -10,6 +10,8 @@ import numpy as np
 
 from aucrank._core.arguments import read_count, require_fraction
 from aucrank._core.errors import InputError
+from aucrank._io.databases.connecting import is_database
+from aucrank._io.databases.urls import is_url, parse_url
 from aucrank._jobs.options import Input, LabelOptions, Learning, require_reasons
 
 DEFAULT_RECALL, DEFAULT_BATCH = 0.95, 20
@@ -72,6 +74,9 @@ class Settings:
             return replace(self, labels=labels)
         defaults = Settings().arguments()
         merged = defaults | {name: value for name, value in stored.items() if name in defaults}
+        asked = self.given
+        if asked.reading.table or asked.reading.query or not (asked.data is None or is_database(asked.data)):
+            merged |= {"table": None, "query": None}
         merged |= {name: value for name, value in self.arguments().items() if value != defaults[name]}
         reading = {name: merged[name] for name in ("decimal", "date_order", *asdict(self.given.reading))}
         given = Input.of(self.given.data, merged["id"], **reading).keeping(merged["keep"])
@@ -96,7 +101,14 @@ class Settings:
 
 
 def stored_path(data: Any, project: Path | None) -> list[str] | None:
-    """A path from the project's folder, and from the root. None for what cannot be read again."""
+    """A path from the project's folder, and from the root. None for what cannot be read again.
+
+    A database has such URLs, or only one for a server. They hold no password.
+    """
+    if project is not None and is_url(data):
+        if (url := parse_url(data)).file is None:
+            return [str(url)]
+        return [str(replace(url, place=path)) for path in stored_path(url.file, project) or ()]
     if project is None or not isinstance(data, str | os.PathLike) or os.fspath(data) == "-":
         return None
     path = Path(os.path.abspath(os.path.expanduser(data)))  # noqa: PTH100, PTH111 (a link may come to lead elsewhere)
@@ -108,6 +120,10 @@ def stored_path(data: Any, project: Path | None) -> list[str] | None:
 
 def found_path(stored: list[str], project: Path, what: str) -> str:
     """The file that moved along with the project, or else the one that stayed where it was."""
+    if is_url(stored[0]):
+        urls = [parse_url(text) for text in stored]
+        place = urls[0].file and found_path([url.place for url in urls], project, "database")
+        return str(replace(urls[0], place=place or urls[0].place))
     paths = [Path(os.path.normpath(project.parent / path)) for path in stored]
     for path in paths:
         if path.exists() or any(Path(path.anchor).glob(str(path.relative_to(path.anchor)))):

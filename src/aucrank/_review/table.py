@@ -65,7 +65,7 @@ def hold_table(
     runner: Runner, settings: Settings, before: Snapshot | None = None, kept: Snapshot | None = None
 ) -> HeldTable:
     """`before` is what the project last saw. `kept` is the same, unless its labels are being given again."""
-    table = _in_memory(runner, open_table(settings.given.data, settings.given.reading))
+    table = _in_memory(runner, open_table(settings.given.data, settings.given.reading, beside=settings.labels.lists))
     roles = find_roles(table, settings.given, settings.learning)
     labeled = starting_labels.find_labels(runner, table, settings.labels, roles, kept)
     roles.require_apart_from(labeled.label_column)

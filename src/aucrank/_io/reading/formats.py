@@ -23,11 +23,11 @@ _FOREIGN = {
     rb"BZh[1-9]1AY&SY": "a bzip2",
     rb"7z\xbc\xaf": "a 7z",
     rb"ARROW1\0": "an Arrow or Feather",
-    rb"SQLite format 3\0": "an SQLite",
     rb"Obj\x01": "an Avro",
     rb"%PDF-": "a PDF",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|\?xml )": "an HTML or XML",
 }
+_DATABASES = {rb"SQLite format 3\0": "sqlite", rb"(?s).{8}DUCK.\0{7}": "duckdb"}
 _EXTENSIONS = {"svm": "libsvm", "json": "jsonl", "ndjson": "jsonl", "pq": "parquet", "nbib": "ris"} | {
     kind: kind for kind in ("csv", "tsv", "libsvm", "jsonl", "arff", "parquet", "xlsx", "ris")
 }
@@ -44,6 +44,9 @@ def open_file(path: Path, name: str, options: ReadOptions, reading: int) -> Tabl
         head = stream.read(CHUNK_BYTES)
     if not head:
         raise InputError(f"{name} is empty. Check the export that made it.")
+    for magic, scheme in _DATABASES.items():
+        if re.match(magic, head):
+            raise InputError(f"{name} is a database. Name it as {scheme}:///{name}, with --table NAME or --query SQL.")
     for magic, what in _FOREIGN.items():
         if re.match(magic, head):
             raise InputError(f"{name} is {what} file. Save it as xlsx, Parquet, or plain or gzip CSV.")
@@ -71,10 +74,7 @@ def open_file(path: Path, name: str, options: ReadOptions, reading: int) -> Tabl
 
 def _noting_unused_flags(table: Table, kind: str, options: ReadOptions) -> Table:
     """Name the flags that a format has no use for. They are no error, since a folder may mix formats."""
-    used = ("format", *_FLAGS.get(kind, ("encoding",)))
-    unused = [
-        f"--{flag.replace('_', '-')}" for flag, value in vars(options).items() if not (value is None or flag in used)
-    ]
+    unused = options.unused(("format", *_FLAGS.get(kind, ("encoding",))))
     return replace(table, guesses=(*table.guesses, *(f"{flag} has no effect on the format {kind}" for flag in unused)))
 
 

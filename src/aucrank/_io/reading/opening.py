@@ -14,7 +14,9 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._core.scratch import scratch_folder
+from aucrank._io.databases.connecting import is_database
 from aucrank._io.read_options import ReadOptions
+from aucrank._io.reading.databases import Beside, open_database
 from aucrank._io.reading.folders import join_files
 from aucrank._io.reading.formats import open_file
 from aucrank._io.reading.listing import data_files
@@ -28,8 +30,17 @@ _GUESS_ALL = ReadOptions()
 READING_VERSION = 2
 
 
-def open_table(source: Any, options: ReadOptions = _GUESS_ALL, reading: int = READING_VERSION) -> Table:
-    """Open a file, folder or glob, "-" for standard input, or a polars or pandas data frame."""
+def open_table(
+    source: Any, options: ReadOptions = _GUESS_ALL, reading: int = READING_VERSION, beside: Beside = ()
+) -> Table:
+    """Open a file, folder or glob, "-" for standard input, a polars or pandas data frame, or a database."""
+    if is_database(source):
+        return replace(open_database(source, options, beside), options=options)
+    if options.table is not None or options.query is not None:
+        raise InputError(
+            "--table and --query read from a database. Give its URL, such as sqlite:///FILE, duckdb:///FILE or "
+            "postgresql://USER@HOST/DATABASE, or leave them out."
+        )
     if is_frame(source):
         return replace(open_frame(source, as_text=reading == 1), options=options)
     name, files = find_files(source)
@@ -42,8 +53,15 @@ def is_frame(source: Any) -> bool:
 
 def find_files(source: Any) -> tuple[str, dict[str, Path]]:
     """The source's name, and the absolute path of each file by its name. A pipe is copied, to be read again."""
+    if is_database(source):
+        raise InputError(
+            "Only the main table can be a URL or a connection. Give any other input as a file, or as a table's name "
+            "or a query in the main table's database."
+        )
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A table is a path or a pandas or polars DataFrame, not a {type(source).__name__}.")
+        raise InputError(
+            f"A table is a path, a pandas or polars DataFrame or a database, not a {type(source).__name__}."
+        )
     name = os.fspath(source)
     if name == "-":
         return "standard input", {"standard input": _spooled(sys.stdin.buffer)}

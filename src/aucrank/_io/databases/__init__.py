@@ -1,0 +1,1 @@
+"""SQLite, DuckDB and PostgreSQL behind one small interface, each through its own driver."""
