@@ -27,7 +27,7 @@ _FOREIGN = {
     rb"%PDF-": "a PDF",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >]|\?xml )": "an HTML or XML",
 }
-_DATABASES = {rb"SQLite format 3\0": "sqlite", rb"(?s).{8}DUCK.\0{7}": "duckdb"}
+_DATABASES = {rb"SQLite format 3\0": "sqlite", rb"(?s).{8}DUCK.{4}\0{4}": "duckdb"}
 _EXTENSIONS = {"svm": "libsvm", "json": "jsonl", "ndjson": "jsonl", "pq": "parquet", "nbib": "ris"} | {
     kind: kind for kind in ("csv", "tsv", "libsvm", "jsonl", "arff", "parquet", "xlsx", "ris")
 }
