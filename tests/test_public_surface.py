@@ -26,6 +26,7 @@ PROMISED = Path(__file__).with_name("public_surface.txt")
 COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "review", "simulate")
 COMMANDS += tuple(f"batch {name}" for name in ("next", "record", "status", "undo", "export"))
 METHODS = ("fit", "partial_fit", "decision_function", "predict", "score", "transform", "split", "get_n_splits")
+METHODS += ("predict_proba", "get_feature_names_out")
 # State that has to end in an underscore to be saved.
 UNPROMISED = re.compile(r"scorer_|coding_|stream_.*")
 
@@ -119,6 +120,10 @@ def results():
         "rank().model": (result.model, "method id_column quality"),
         "quality_": (quality, f"{figures} share_bound learned true_auc"),
         "quality_.auc_pu": (estimate, "value low high"),
+        "TableEncoder()": (
+            aucrank.TableEncoder().fit(frame),
+            "kinds_ left_out_ guesses_ n_features_in_ feature_names_in_",
+        ),
         "delong_test()": (test, "difference z p_value"),
     }
     for path, (value, names) in documented.items():

@@ -19,4 +19,5 @@ from ._estimators.samult import SAMULT as SAMULT
 from ._jobs.api import rank as rank
 from ._jobs.persistence import load as load
 from ._jobs.persistence import save as save
+from ._jobs.table_encoder import TableEncoder as TableEncoder
 from ._review.api import Review as Review

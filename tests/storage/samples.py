@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
 
 import aucrank
 from aucrank import baselines
@@ -78,6 +79,8 @@ def table_models(folder):
         zip=pl.Series(random.choice(["00501", "10001", "02134"], n)),
     )
     model = aucrank.rank(table, id="id", positives=known, method="samult").model
+    pipeline = make_pipeline(aucrank.TableEncoder(ignore=["id"], types={"zip": "category"}), aucrank.SAMULT())
+    yield "pipeline", pipeline.fit(table, np.where(table["id"].is_in(known), 1, np.nan)), table
     yield "table-kinds", model, table.with_columns(pl.col("zip").cast(int), opened=45300 + pl.int_range(n))
     X, y = make_pnu(30, 30, 0, d=3)
     lines = "".join(
@@ -98,6 +101,8 @@ def scores_of(model, rows, folder):
         data = pl.DataFrame(rows)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", aucrank.RankingWarning)  # A few rows may pass for drift.
+        if hasattr(model, "decision_function"):
+            return model.decision_function(data)
         return model.score(data, embed=ENCODER if embedded_columns(model.schema) else None)["score"].to_numpy()
 
 

@@ -114,6 +114,14 @@ class Column(ABC):
     def width(self) -> int:
         """The number of features."""
 
+    def suffixes(self) -> list[str]:
+        """What follows the column's name in the name of each feature."""
+        return [f"_{place}" for place in range(self.width)]
+
+    def with_missing(self, suffixes: Iterable[str]) -> list[str]:
+        """These suffixes, and then that of the indicator of missing, if there is one."""
+        return [*suffixes, *["_missing"] * (self.missing > 0)]
+
     @property
     def joint_features(self) -> int:
         """How many of the first features are one vector, which a model must neither cut short nor scale apart."""

@@ -128,6 +128,9 @@ class Quantity(Column):
     def width(self) -> int:
         return 1 + (self.missing > 0)
 
+    def suffixes(self) -> list[str]:
+        return self.with_missing([""])
+
     @property
     def reading_rules(self) -> Hashable:
         return self.kind, self.style, self.settled, self.serials

@@ -81,7 +81,7 @@ def require_finite(X: Matrix, first_row: int = 0) -> None:
         raise InputError(
             f"X contains {'NaN' if np.isnan(stored.data[bad]) else 'infinity'} at row index "
             f"{first_row + block.start + stored.row[bad]}, column index {stored.col[bad]}. "
-            "Fill such cells first, or use aucrank.rank, which handles missing values."
+            "Fill such cells first, as aucrank.TableEncoder does, or use aucrank.rank."
         )
 
 

@@ -22,7 +22,7 @@ from aucrank._core.types import Bools, Floats, Hashes, Matrix
 MOST_HYPERPLANES = 1000
 OR_CV = ', or "cv" to tune it'
 
-_ENCODE = "Encode it as numbers, or use aucrank.rank, which takes any table."
+_ENCODE = "Encode it as numbers with aucrank.TableEncoder, or use aucrank.rank, which takes any table."
 
 
 def read_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matrix:

@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ _ESTIMATORS = {
     "sampura": ("aucrank", "SAMPURA"),
     "samult": ("aucrank", "SAMULT"),
     "ssrankboost": ("aucrank.baselines", "SSRankBoost"),
+    "table-encoder": ("aucrank", "TableEncoder"),
+    "pipeline": ("sklearn.pipeline", "Pipeline"),
 }
+# Of scikit-learn's classes, a file holds only the estimators inside. A pipeline's `memory` names a folder of pickles.
+_WRAPPED = {"pipeline": "steps"}
 
 
 @record("estimator")
@@ -38,10 +43,10 @@ class SavedEstimator:
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted aucrank estimator, or the model that `aucrank.rank` returned, to one file without pickle."""
+    """Write a fitted aucrank estimator, a pipeline of them, or the model of `aucrank.rank`, without pickle."""
     if type(model) not in KIND_OF_CLASS:
         model = _freeze(model)
-        if not any(name.endswith("_") and not name.endswith("_in_") for name in model.fitted):
+        if not _is_fitted(model):
             raise InputError("The estimator is not fitted yet. Call fit before save.")
     write_archive(model, path)
 
@@ -70,16 +75,26 @@ def load_table_model(path: str) -> TableModel:
     return model
 
 
+def _is_fitted(saved: SavedEstimator) -> bool:
+    if saved.name == "pipeline":
+        return all(_is_fitted(step) for _, step in saved.arguments["steps"] if isinstance(step, SavedEstimator))
+    return any(name.endswith("_") and not name.endswith("_in_") for name in saved.fitted)
+
+
 def _freeze(estimator: Any) -> SavedEstimator:
     for name, (module, attribute) in _ESTIMATORS.items():
         if type(estimator).__name__ == attribute and type(estimator) is getattr(import_module(module), attribute):
-            arguments = estimator.get_params(deep=False)
+            arguments = _kept_arguments(name, estimator.get_params(deep=False))
             fitted = {key: value for key, value in vars(estimator).items() if key.endswith("_")}
             return SavedEstimator(name, _frozen_values(arguments), _frozen_values(fitted))
     raise InputError(
-        f"aucrank.save cannot write a {type(estimator).__name__}. It takes aucrank's own fitted estimators, and the "
-        "model of aucrank.rank. For a pipeline, save its aucrank step or use pickle."
+        f"aucrank.save cannot write a {type(estimator).__name__}. It takes aucrank's own fitted estimators, "
+        "pipelines of those alone, and the model of aucrank.rank. For anything else, use pickle."
     )
+
+
+def _kept_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in arguments.items() if key == _WRAPPED.get(name, key)}
 
 
 def _frozen_values(value: Any) -> Any:
@@ -87,6 +102,8 @@ def _frozen_values(value: Any) -> Any:
         return {key: _frozen_values(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return tuple(map(_frozen_values, value))
+    if isinstance(value, os.PathLike):
+        return str(Path(value).expanduser().absolute())
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # A live generator gives a new seed at each fit, and so does None.
     return _freeze(value) if hasattr(value, "get_params") else value
@@ -102,7 +119,7 @@ def _thaw(value: Any, path: str | os.PathLike[str]) -> Any:
     module, attribute = _ESTIMATORS[value.name]
     try:
         estimator = getattr(import_module(module), attribute)(
-            **{key: _thaw(item, path) for key, item in value.arguments.items()}
+            **{key: _thaw(item, path) for key, item in _kept_arguments(value.name, value.arguments).items()}
         )
     except TypeError as error:
         raise InputError(f"The model {path} is from a newer aucrank ({error}). Upgrade aucrank.") from error

@@ -66,6 +66,9 @@ class EmbeddedText(Column):
     def width(self) -> int:
         return self.model.width + self.text.width
 
+    def suffixes(self) -> list[str]:
+        return [f"_embedding_{place}" for place in range(self.model.width)] + self.text.suffixes()
+
     @property
     def joint_features(self) -> int:
         return self.model.width

@@ -73,6 +73,11 @@ class Category(Column):
     def width(self) -> int:
         return (1 << self.hash_bits if self.hash_bits else len(self.levels)) + (self.missing > 0)
 
+    def suffixes(self) -> list[str]:
+        if self.hash_bits:
+            return self.with_missing(f"_hash_{bucket}" for bucket in range(1 << self.hash_bits))
+        return self.with_missing(f"={level}" for level in self.levels)
+
     @property
     def reading_rules(self) -> Hashable:
         return self.kind, self.respells

@@ -38,6 +38,7 @@ from aucrank._io.reading.names import listed
 # The seasons are twelfths of a mean year, within two days of the calendar's months.
 CYCLES = {"weekday": (1, DAY, 7), "season": (12, 31556952, 12), "hours": (1, 3 * 3600, 8)}
 CYCLE_INDICATOR = 0.5
+_PLACES = {"weekday": WEEKDAYS, "season": MONTH_NAMES, "hours": [f"{hour}-{hour + 3}" for hour in range(0, 24, 3)]}
 _YEAR_10000 = 253402300800
 _LOOKS_LIKE_A_DATE = (
     rf"[0-9]:[0-5][0-9]|(^|[^a-z])({'|'.join(MONTHS)})[-/., ]*[0-9]{{2}}|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}"
@@ -122,6 +123,9 @@ class Date(Quantity):
     @property
     def width(self) -> int:
         return super().width + sum(CYCLES[cycle][2] for cycle in self.cycles)
+
+    def suffixes(self) -> list[str]:
+        return super().suffixes() + [f"_{cycle}={place}" for cycle in self.cycles for place in _PLACES[cycle]]
 
     def read_keys(self, cells: DistinctKeys) -> Cells:
         if self.settled:

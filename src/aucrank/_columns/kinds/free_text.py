@@ -83,6 +83,9 @@ class FreeText(Column):
     def width(self) -> int:
         return len(self.buckets) + (self.missing > 0)
 
+    def suffixes(self) -> list[str]:
+        return self.with_missing(f"_hash_{bucket}" for bucket in self.buckets.tolist())
+
     def text_features(self, start: int) -> TextFeatures:
         terms = range(start, start + len(self.buckets))
         return TextFeatures(terms, self.buckets, missing=terms.stop if self.missing else None)

@@ -64,6 +64,9 @@ class Parts(Column):
     def width(self) -> int:
         return len(self.parts) + (self.missing > 0)
 
+    def suffixes(self) -> list[str]:
+        return self.with_missing(f"_part={part}" for part in self.parts)
+
     def read(self, series: pl.Series) -> Cells:
         return Cells(keys_of(series, compose=True))
 

@@ -110,6 +110,9 @@ class Vector(Column):
     def width(self) -> int:
         return len(self.center) + (self.missing > 0)
 
+    def suffixes(self) -> list[str]:
+        return self.with_missing(f"_{place}" for place in range(len(self.center)))
+
     @property
     def joint_features(self) -> int:
         return len(self.center)
