@@ -121,7 +121,7 @@ def test_draws_are_remembered_and_evidence_does_not_cover_new_rows():
 def test_rows_that_the_user_chose_are_no_evidence():
     review = Review(EASY, id="id", positives=[0])
     review.record(dict.fromkeys(range(1, 60), True) | dict.fromkeys(range(60, 400), False))
-    assert "drawn at random" not in repr(review.status())
+    assert "Random" not in dict(review.status().sections())
     assert review.status().recall_at_least == pytest.approx(59 / (59 + 100))
 
 
