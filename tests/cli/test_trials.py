@@ -194,7 +194,8 @@ def test_text_is_inert_in_a_terminal():
 
 def test_every_flag_that_a_message_or_the_manual_names_exists(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    shown = "".join(run(f"{command} --help").out for command in ("rank", "score", "export", "audit draw"))
+    commands = ("rank", "score", "export", "audit draw", "review", "simulate", "batch next", "batch export", "demo")
+    shown = "".join(run(f"{command} --help").out for command in commands)
     root, flag = Path(__file__).parents[2], r"(?<![\w-])--[a-z][a-z-]+"
     sources = [
         *(root / "src/aucrank").rglob("*.py"),

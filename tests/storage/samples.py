@@ -72,6 +72,10 @@ def table_models(folder):
     model = aucrank.rank(table.select("id", "note"), id="id", positives=known, method="samult", embed=ENCODER).model
     columns = tuple(replace(c, model=replace(c.model, name=ENCODER.name)) for c in model.schema.columns)
     yield "table-embedded", replace(model, schema=replace(model.schema, columns=columns)), table
+    checked = table.filter(~risky)["id"].head(10).to_list()
+    texts = table.select("id", "amount", "note", reply=pl.when(pl.int_range(n) % 4 > 0).then(pl.col("note").reverse()))
+    model = aucrank.rank(texts, id="id", positives=known, negatives=checked, reviewed=checked).model
+    yield "table-reviewed", model, texts
     table = table.with_columns(
         wait=pl.Series([f"{hours}h {minutes}m" for hours, minutes in random.integers(1, 60, (n, 2))]),
         vector=pl.Series([str(row) for row in random.normal(risky[:, None], size=(n, 3)).round(3).tolist()]),

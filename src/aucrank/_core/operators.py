@@ -110,7 +110,10 @@ class SparseOperator:
         return products
 
     def rmatvec(self, values: Floats) -> Floats:
-        total = sum_blocks(lambda rows: row_range(self.values, rows).T @ values[rows], len(values), self._task_rows, 1)
+        if len(values) <= self._task_rows:
+            total = self._transposed @ values
+        else:
+            total = sum_blocks(lambda r: row_range(self.values, r).T @ values[r], len(values), self._task_rows, 1)
         return np.asarray(total - np.multiply.outer(self.offset, values.sum(axis=0)))
 
     def gram(self, weights: Floats) -> tuple[Floats, ...]:
@@ -133,7 +136,12 @@ class SparseOperator:
     def to_array(self) -> Floats:
         return dense(self.values) - self.offset
 
-    @property
+    @cached_property
+    def _transposed(self) -> Matrix:
+        """A view, kept since making one takes as long as a small product."""
+        return self.values.T
+
+    @cached_property
     def _task_rows(self) -> int:
         """Each task of a transpose product fills a vector as wide as Z, so it must have several times more to do."""
         n_tasks = min(self.values.nnz // max(4 * self.shape[1], 1 << 20), 16) or 1

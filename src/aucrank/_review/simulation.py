@@ -95,10 +95,14 @@ def _truth(table: HeldTable, labels: LabelOptions) -> tuple[Bools, list[str]]:
 def _starting_groups(truth: Bools, order: Ints, positives: int, negatives: int, seed: int) -> Ints:
     """Chosen from the units in the table's `order`, so that the start does not depend on their IDs."""
     groups, random = np.full(len(truth), U, np.int8), np.random.default_rng(seed)
-    for group, name, count, members in ((P, "positives", positives, truth), (N, "negatives", negatives, ~truth)):
+    sides = (
+        (P, "positives", "--start-positives", positives, truth),
+        (N, "negatives", "--start-negatives", negatives, ~truth),
+    )
+    for group, name, flag, count, members in sides:
         if count >= members.sum():
             raise InputError(
-                f"The table's {name} number {members.sum():,}, and --start-{name} {count} would leave none to be "
+                f"The table's {name} number {members.sum():,}, and {flag} {count} would leave none to be "
                 "checked. Start with fewer, or check the labels."
             )
         groups[random.choice(order[members[order]], count, replace=False)] = group

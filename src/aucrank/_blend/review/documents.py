@@ -105,7 +105,7 @@ class DocumentModel:
         values = stack_rows([Z[lesson.rows[labeled]], self._mean_and_origin])
         alpha = 1 / (2 * _COST * min(n_labels, _MOST_LABELS))
         problem = Problem(SparseOperator(values, np.zeros(Z.shape[1])), pairs, SquaredHinge, alpha)
-        self._coef = coef = minimize(problem, self._coef, tol=1e-4, max_iter=20).coef
+        self._coef = coef = minimize(problem, self._coef, tol=2e-3, max_iter=20).coef
 
         scores = Z @ coef - np.sqrt(_INTERCEPT_SHARE) * coef[-1]  # The scorer leaves the constant out too.
         # At the minimum, coef is a sum of the rows. Few terms are shared, so a row's own part is what it added.
