@@ -32,17 +32,24 @@ bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)") $(CASES)
 
 # See docs/autoranker.md. It resumes from build/quality.
-bench-quality: $(VENV)/.bench
-	$(BIN)/python -m benchmarks.quality --data "$(or $(DATA),$(error Name the folder of data sets: make bench-quality DATA=dir))" $(SECTIONS)
+bench-quality: $(VENV)/.bench $(VENV)-asreview/.installed
+	$(BIN)/python -m benchmarks.quality --asreview $(VENV)-asreview/bin/python \
+		--data "$(or $(DATA),$(error Name the folder of data sets: make bench-quality DATA=dir))" $(SECTIONS)
 
 clean:
-	rm -rf $(VENV) $(VENV)-oldest build dist
+	rm -rf $(VENV) $(VENV)-oldest $(VENV)-asreview build dist
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.product: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
+	touch $@
+
+# A rival whose pinned libraries must not replace ours.
+$(VENV)-asreview/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q "asreview>=3.0,<3.1"
 	touch $@
 
 # One stamp for each extra of pyproject.toml.

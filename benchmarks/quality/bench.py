@@ -20,27 +20,29 @@ class Bench:
 
     data: Path | None
     cache: Path
+    # The Python of an environment that has ASReview.
+    asreview: Path | None = None
 
     def peers(self, name: str, regime: str, seed: int):
         def measure(data):
             return measure_peers(data, few_labels(data.truth, *REGIMES[regime], seed), seed)
 
-        return self._cached("peers", (name, regime, seed), measure)
+        return self.on_set("peers", (name, regime, seed), measure)
 
     def auto(self, name: str, regime: str, seed: int):
         def measure(data):
             return measures.measure_auto(data, few_labels(data.truth, *REGIMES[regime], seed), seed)
 
-        return self._cached("auto", (name, regime, seed), measure)
+        return self.on_set("auto", (name, regime, seed), measure)
 
     def whole_table(self, name: str, seed: int):
-        return self._cached("hundred", (name, seed), lambda data: measures.measure_list(data, 100, seed))
+        return self.on_set("hundred", (name, seed), lambda data: measures.measure_list(data, 100, seed))
 
     def tenth_labeled(self, name: str, seed: int):
         def measure(data):
             return measures.measure_auto(data, share_labeled(data.truth, 0.1, seed), seed)
 
-        return self._cached("tenth", (name, seed), measure)
+        return self.on_set("tenth", (name, seed), measure)
 
     def fully_labeled(self, name: str, method: str):
         def measure(data):
@@ -49,13 +51,13 @@ class Bench:
                 return measures.measure_auto(data, draw, 0)
             return measures.measure_supervised(data, draw, 0, method)
 
-        return self._cached("full", (name, method), measure)
+        return self.on_set("full", (name, method), measure)
 
     def with_negatives(self, name: str, seed: int):
         def measure(data):
             return measures.measure_auto(data, few_labels(data.truth, 30, 100, seed), seed)
 
-        return self._cached("negatives", (name, seed), measure)
+        return self.on_set("negatives", (name, seed), measure)
 
     def review(self, name: str, seed: int, *, declared: bool):
         """Starts from the rows of `with_negatives`, with the negatives unlabeled."""
@@ -65,15 +67,15 @@ class Bench:
             draw = replace(draw, shown=np.where(draw.shown == 1, 1, np.nan))
             return measures.measure_review(data, draw, seed, declared=declared)
 
-        return self._cached("declared" if declared else "undeclared", (name, seed), measure)
+        return self.on_set("declared" if declared else "undeclared", (name, seed), measure)
 
     def trust(self, scenario: str, seed: int):
-        return self._stored("trust", (scenario, seed), lambda: trust.measure(self.data, scenario, seed))
+        return self.stored("trust", (scenario, seed), lambda: trust.measure(self.data, scenario, seed))
 
-    def _cached(self, kind: str, key: tuple, measure: Callable):
-        return self._stored(kind, key, lambda: measure(sets.load(self.data, key[0])))
+    def on_set(self, kind: str, key: tuple, measure: Callable):
+        return self.stored(kind, key, lambda: measure(sets.load(self.data, key[0])))
 
-    def _stored(self, kind: str, key: tuple, measure: Callable):
+    def stored(self, kind: str, key: tuple, measure: Callable):
         path = self.cache / kind / (re.sub(r"[^\w.-]+", "_", " ".join(map(str, key))) + ".json")
         if not path.exists():
             if self.data is None:

@@ -203,6 +203,6 @@ def trust(bench: Bench, draws: int) -> str:
     )
 
 
-SECTIONS = {
+RANKING_SECTIONS = {
     section.__name__: section for section in (numeric, hundred, tables, tenth, full, review, negatives, honesty, trust)
 }

@@ -61,7 +61,7 @@ def load(folder: Path, name: str) -> NumericSet | TableSet:
         frame = pl.concat(block.frame for block in blocks)
         truth = (frame[label].str.strip_chars() == positive).to_numpy().astype(float)
         return TableSet(replace(blocks[0], frame=frame.drop(label, *leaks)), truth)
-    frame = pl.read_parquet(folder / "papers" / f"{name}.parquet")
+    frame = pl.read_parquet((folder if name.startswith("rare/") else folder / "papers") / f"{name}.parquet")
     official_test = (frame["split"] == "test").to_numpy() if "split" in frame else None
     X = frame.drop("y", "split", "class", strict=False).to_numpy()
     return NumericSet(X, frame["y"].to_numpy().astype(float), official_test)
