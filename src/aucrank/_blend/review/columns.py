@@ -3,6 +3,7 @@
 In each, the checked negatives share the lower side with unlabeled rows, which weigh less since some are positive.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,15 +33,23 @@ _ADDITIVE_PENALTY, _RAMP_HEIGHT = 0.2, 0.5
 _MOST_BENT_COLUMNS = 120
 
 
-def fit_kernel(points: Floats, lesson: Lesson, *, bandwidth: float, ridge: float, focus: float) -> Fitted:
+def fit_kernel(
+    points: Floats,
+    lesson: Lesson,
+    *,
+    bandwidth: float,
+    ridge: float,
+    focus: float,
+    most_rows: Sequence[int] = _LANDMARKS,
+) -> Fitted:
     """Kernel ridge regression of 1 for P and 0 for the rest. A region that is found empty sinks below unseen ones.
 
     Each column is stretched by its relevance to the power `focus`.
     """
     known, labels = points[lesson.rows], lesson.labels
     by_group = [np.flatnonzero(labels.groups == group) for group in (P, N, U)]
-    chosen = np.concatenate([rows[:most] for rows, most in zip(by_group, _LANDMARKS, strict=True)])
-    stands_for = np.maximum(np.array([len(rows) for rows in by_group]) / _LANDMARKS, 1)
+    chosen = np.concatenate([rows[:most] for rows, most in zip(by_group, most_rows, strict=True)])
+    stands_for = np.maximum(np.array([len(rows) for rows in by_group]) / most_rows, 1)
     weights = labels.weights[chosen] * stands_for[labels.groups[chosen]]
 
     scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** focus)

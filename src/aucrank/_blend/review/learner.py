@@ -35,6 +35,8 @@ _WIDE_PRIOR = 0.3
 _LEAST_POSITIVES, _PRIOR_POSITIVES = 5, 10
 # With a smaller share, the ordinary columns would only slow the scoring.
 _LEAST_SHARE = 0.02
+# Beside texts they get one kernel on so few rows of P, N and U, until it earns them this share.
+_TRIAL_ROWS, _FULL_FIT_SHARE = (80, 100, 70), 0.25
 
 
 @dataclass(frozen=True)
@@ -109,34 +111,42 @@ class ReviewLearner:
         return Lesson(taken, replace(labels, weights=weights), keys)
 
     def fit(self, prepared: Prepared, lesson: Lesson) -> ReviewBlend:
-        points, labels = prepared.points, lesson.labels
+        points = prepared.points
         on_documents = [] if self._text is None else [self._text.fit(prepared.documents, lesson)]
-        on_points = []
-        if points is not None and self._additive is not None:
-            on_points = [
-                fit_kernel(points, lesson, bandwidth=1.3, ridge=0.3, focus=1.2),
-                fit_kernel(points, lesson, bandwidth=0.8, ridge=0.2, focus=0),
-                fit_forest(points, lesson, self._seed),
-                self._additive.fit(points, lesson),
-            ]
+        if points is None or self._additive is None:
+            return self._blend(on_documents, [], np.zeros(0), lesson)
+        if on_documents:
+            trial = fit_kernel(points, lesson, bandwidth=1.3, ridge=0.3, focus=1.2, most_rows=_TRIAL_ROWS)
+            if (blend := self._blend(on_documents, [trial], np.ones(1), lesson)).share_on_points < _FULL_FIT_SHARE:
+                return blend
+        on_points = [
+            fit_kernel(points, lesson, bandwidth=1.3, ridge=0.3, focus=1.2),
+            fit_kernel(points, lesson, bandwidth=0.8, ridge=0.2, focus=0),
+            fit_forest(points, lesson, self._seed),
+            self._additive.fit(points, lesson),
+        ]
+        return self._blend(on_documents, on_points, _SHARES, lesson)
 
-        held_out = np.column_stack([member.held_out for member in [*on_documents, *on_points]])
-        lower = labels.groups == (U if np.count_nonzero(labels.groups == U) >= 30 else N)
+    def _blend(
+        self, on_documents: list[Fitted], on_points: list[Fitted], shares: Floats, lesson: Lesson
+    ) -> ReviewBlend:
+        held_out, groups = np.column_stack([fit.held_out for fit in [*on_documents, *on_points]]), lesson.labels.groups
+        lower = groups == (U if np.count_nonzero(groups == U) >= 30 else N)
         factors = inverse_spread(held_out[lower]) if np.count_nonzero(lower) >= 30 else inverse_spread(held_out)
-        if on_points:
-            factors[-len(_SHARES) :] *= _SHARES
+        factors[len(on_documents) :] *= shares
         share = float(bool(on_points))
-        if points is not None and on_documents:
-            share = self._share_by_record(held_out * factors, lesson, points.shape[1])
-            factors *= np.repeat([1 - share, share], [1, len(_SHARES)])
+        if on_points and on_documents:
+            # The additive model, which is the fourth, has seen its rows.
+            on_columns = held_out[:, 1:4] @ factors[1:4] / shares[:3].sum()
+            share = self._share_by_record(np.column_stack([held_out[:, 0] * factors[0], on_columns]), lesson)
+            factors *= np.repeat([1 - share, share], [1, len(shares)])
         return ReviewBlend(on_documents, on_points, factors, self._scaling, share)
 
-    def _share_by_record(self, held_out: Floats, lesson: Lesson, width: int) -> float:
-        """The ordinary columns' share, by how well they and the documents rank rows that they did not see."""
-        assert self._text is not None
+    def _share_by_record(self, sides: Floats, lesson: Lesson) -> float:
+        """The ordinary columns' share, by how well the documents and they rank rows that they did not see."""
+        assert self._text is not None and self._scaling is not None
+        width = len(self._scaling.columns)
         prior = width / (width + _TEXT_WORTH) if self._text.sample.layout.texts else _WIDE_PRIOR
-        # The additive model, which is the last, has seen its rows.
-        sides = np.column_stack([held_out[:, 0], held_out[:, 1:-1].sum(axis=1) / _SHARES[:-1].sum()])
         n_positives = lesson.labels.sizes[P]
         weights = stacked_weights(lesson.pairs, sides, n_positives) if n_positives >= _LEAST_POSITIVES else np.zeros(2)
         record = weights[1] / weights.sum() if weights.any() else prior
