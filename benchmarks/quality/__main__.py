@@ -6,10 +6,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality.bench import Bench
+from benchmarks.quality.peer_sections import PEER_SECTIONS
 from benchmarks.quality.review_sections import REVIEW_SECTIONS
 from benchmarks.quality.sections import RANKING_SECTIONS, NotMeasuredError
 
-SECTIONS = RANKING_SECTIONS | REVIEW_SECTIONS
+SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS
 
 
 def main() -> None:

@@ -5,13 +5,14 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.quality import measures, sets, trust
 from benchmarks.quality.draws import REGIMES, few_labels, fully_labeled, share_labeled
-from benchmarks.quality.peers import measure_peers
+from benchmarks.quality.peers import OUTLIER_PEERS, PEERS, measure_peers
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,20 @@ class Bench:
     asreview: Path | None = None
 
     def peers(self, name: str, regime: str, seed: int):
-        def measure(data):
-            return measure_peers(data, few_labels(data.truth, *REGIMES[regime], seed), seed)
+        return self._with_few_labels("peers", partial(measure_peers, PEERS), name, regime, seed)
 
-        return self.on_set("peers", (name, regime, seed), measure)
+    def outlier_peers(self, name: str, regime: str, seed: int):
+        return self._with_few_labels("outlier-peers", partial(measure_peers, OUTLIER_PEERS), name, regime, seed)
 
     def auto(self, name: str, regime: str, seed: int):
-        def measure(data):
-            return measures.measure_auto(data, few_labels(data.truth, *REGIMES[regime], seed), seed)
+        return self._with_few_labels("auto", measures.measure_auto, name, regime, seed)
 
-        return self.on_set("auto", (name, regime, seed), measure)
+    def _with_few_labels(self, kind: str, measure: Callable, name: str, regime: str, seed: int):
+        key = (name, regime, seed)
+        return self.on_set(kind, key, lambda data: measure(data, few_labels(data.truth, *REGIMES[regime], seed), seed))
+
+    def two_seeds(self, name: str, seed: int):
+        return self.on_set("two-seeds", (name, seed), lambda data: measures.shared_by_two_seeds(data, 100, seed))
 
     def whole_table(self, name: str, seed: int):
         return self.on_set("hundred", (name, seed), lambda data: measures.measure_list(data, 100, seed))

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-REGIMES = {"20 P": (20, 0), "30 P + 30 N": (30, 30), "100 P": (100, 0)}
+REGIMES = {"5 P": (5, 0), "20 P": (20, 0), "30 P + 30 N": (30, 30), "100 P": (100, 0)}
 MOST_UNLABELED = 3_000
 MOST_TEST = 6_000
+# A test set with fewer positives gets more from the rows that were left over.
+_LEAST_TEST_POSITIVES = 15
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,11 @@ def few_labels(truth: np.ndarray, positives: int, negatives: int, seed: int) -> 
     others = generator.permutation(np.setdiff1d(order, labeled))
     unlabeled = min(len(others) // 2, MOST_UNLABELED)
     shown = np.concatenate([truth[labeled], np.full(unlabeled, np.nan)])
-    return Draw(np.concatenate([labeled, others[:unlabeled]]), shown, others[unlabeled : unlabeled + MOST_TEST])
+    test, spare = np.split(others[unlabeled:], [MOST_TEST])
+    lacking = max(_LEAST_TEST_POSITIVES - int(truth[test].sum()), 0)
+    return Draw(
+        np.concatenate([labeled, others[:unlabeled]]), shown, np.append(test, spare[truth[spare] == 1][:lacking])
+    )
 
 
 def share_labeled(truth: np.ndarray, share: float, seed: int, most_rows: int | None = None) -> Draw:

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from aucrank import AutoRanker, BoostedRanker, RankingWarning
 from benchmarks.quality.draws import Draw
-from benchmarks.quality.peers import default_lightgbm
+from benchmarks.quality.peers import default_lightgbm, ranking_figures
 
 REVIEWED_ROWS = 100
 ROUNDS = 3
@@ -21,7 +21,7 @@ def measure_auto(data, draw: Draw, seed: int) -> dict:
     seconds = time.process_time() - started
     truth, scores, unlabeled = data.truth[draw.test], model.decision_function(X_test), np.isnan(draw.shown)
     result = {
-        "auc": roc_auc_score(truth, scores),
+        **ranking_figures(truth, scores),
         "seconds": seconds,
         "weights": {member.family: member.weight for member in model.selection_.members},
         "review_suspected": model.selection_.review is not None,
@@ -40,9 +40,7 @@ def measure_auto(data, draw: Draw, seed: int) -> dict:
 
 def measure_list(data, positives: int, seed: int) -> dict:
     """The job itself: a whole table, some known positives, and the true AUC of all the other rows."""
-    rows, shown = np.arange(len(data.truth)), np.full(len(data.truth), np.nan)
-    shown[np.random.default_rng(seed).choice(rows[data.truth == 1], positives, replace=False)] = 1
-    X, _ = data.features(rows, rows[:1])
+    X, shown = _whole_table(data, positives, seed)
     started = time.process_time()
     model = _fit(X, shown, seed)
     fitted = time.process_time()
@@ -50,8 +48,21 @@ def measure_list(data, positives: int, seed: int) -> dict:
     return {
         "auc": roc_auc_score(data.truth[np.isnan(shown)], scores[np.isnan(shown)]),
         "seconds": fitted - started,
-        "rows_per_second": len(rows) / (time.process_time() - fitted),
+        "rows_per_second": len(shown) / (time.process_time() - fitted),
     }
+
+
+def shared_by_two_seeds(data, positives: int, seed: int) -> int:
+    """How many of the top 100 rows of a whole table two fits agree on, from the same labels."""
+    X, shown = _whole_table(data, positives, seed)
+    scores = (_fit(X, shown, 2 * seed + turn).decision_function(X)[np.isnan(shown)] for turn in (0, 1))
+    return len(np.intersect1d(*(np.argsort(-values, kind="stable")[:100] for values in scores)))
+
+
+def _whole_table(data, positives: int, seed: int):
+    rows, shown = np.arange(len(data.truth)), np.full(len(data.truth), np.nan)
+    shown[np.random.default_rng(seed).choice(rows[data.truth == 1], positives, replace=False)] = 1
+    return data.features(rows, rows[:1])[0], shown
 
 
 def measure_review(data, draw: Draw, seed: int, *, declared: bool) -> dict:

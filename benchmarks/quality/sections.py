@@ -7,8 +7,7 @@ import numpy as np
 
 from benchmarks.quality.bench import Bench
 from benchmarks.quality.draws import REGIMES
-from benchmarks.quality.peers import PEERS
-from benchmarks.quality.sets import ELEVEN, LARGE, SEMI_SUPERVISED, TABLES
+from benchmarks.quality.sets import ELEVEN, LARGE, SEMI_SUPERVISED
 from benchmarks.quality.trust import SHAPES
 
 # The sets with 3,000 unlabeled rows, or nearly, and a test set large enough to stand for fresh rows.
@@ -30,53 +29,6 @@ def complete(draws: int, measure) -> list:
     if not found:
         raise NotMeasuredError
     return found
-
-
-def against_peers(bench: Bench, draws: int, names) -> str:
-    cells = [(name, regime) for name in names for regime in REGIMES]
-    found = complete(draws, lambda seed: [get(*cell, seed) for cell in cells for get in (bench.auto, bench.peers)])
-
-    def means(figure):
-        """By set, regime and method. AutoRanker is the last method."""
-        values = [
-            [
-                [*(peers[peer][figure] for peer in PEERS), auto[figure]]
-                for auto, peers in zip(r[::2], r[1::2], strict=True)
-            ]
-            for r in found
-        ]
-        return np.mean(values, axis=0).reshape(len(names), len(REGIMES), -1)
-
-    aucs, seconds = 100 * means("auc"), means("seconds").mean(axis=1)
-    auto, best = aucs[..., -1], aucs[..., :-1].max(axis=2)
-    methods = {peer: aucs[..., index] for index, peer in enumerate(PEERS)}
-    methods |= {"the best peer per set, in hindsight": best, "**AutoRanker**": auto}
-    by_method = [[name, *(f"{x:.2f}" for x in (*auc.mean(axis=0), auc.mean()))] for name, auc in methods.items()]
-    by_set = [
-        [
-            name,
-            *(f"{ours:.1f} ({ours - theirs:+.1f})" for ours, theirs in zip(auto[row], best[row], strict=True)),
-            f"{(auto - best)[row].mean():+.2f}",
-            f"{seconds[row, -1]:.1f}",
-            f"{seconds[row, :-1].sum():.1f}",
-        ]
-        for row, name in enumerate(names)
-    ]
-    return "\n\n".join(
-        [
-            f"Mean test AUC × 100 over {len(found)} draws.",
-            table(["", *REGIMES, "overall"], by_method),
-            table(["AutoRanker (lead)", *REGIMES, "mean lead", "seconds", "the five peers' seconds"], by_set),
-        ]
-    )
-
-
-def numeric(bench: Bench, draws: int) -> str:
-    return against_peers(bench, draws, ELEVEN)
-
-
-def tables(bench: Bench, draws: int) -> str:
-    return against_peers(bench, draws, tuple(TABLES))
 
 
 def hundred(bench: Bench, draws: int) -> str:
@@ -203,6 +155,4 @@ def trust(bench: Bench, draws: int) -> str:
     )
 
 
-RANKING_SECTIONS = {
-    section.__name__: section for section in (numeric, hundred, tables, tenth, full, review, negatives, honesty, trust)
-}
+RANKING_SECTIONS = {section.__name__: section for section in (hundred, tenth, full, review, negatives, honesty, trust)}

@@ -20,6 +20,13 @@ SEMI_SUPERVISED = (
     *("german", "haberman", "heart", "house", "ijcnn1", "madelon", "parkinsons", "phishing", "vehicle", "vote", "wdbc"),
 )
 LARGE = ("usps", "magic04", "ijcnn1", "mnist", "skin", "covtype")
+RARE = tuple(
+    f"rare/{name}"
+    for name in (
+        *("aloi", "annthyroid", "campaign", "cardio", "cardiotocography", "celeba", "cover", "donors", "fault"),
+        *("ionosphere", "mammography", "mnist", "musk", "smtp", "thyroid", "vowels", "waveform", "wilt"),
+    )
+)
 # The file, its label column, the positive value, and the columns that leak the label.
 TABLES = {
     "telco": ("telco-churn.csv", "Churn", "Yes", ()),
