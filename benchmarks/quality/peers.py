@@ -1,4 +1,4 @@
-"""Five classifiers and two outlier detectors. Each treats every row but the known positives as negative, and runs on one thread."""
+"""Five classifiers and two outlier detectors, on one thread. Every row but the known positives counts as negative."""
 
 import time
 import warnings
