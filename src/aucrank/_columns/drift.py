@@ -41,9 +41,14 @@ class Drift:
 
 def transform_checked(schema: Schema, block: Block) -> tuple[Matrix, Drift]:
     """The block's features and its drift, from one reading of its cells."""
+    read, drift = read_checked(schema, block)
+    return schema.encode(block, read), drift
+
+
+def read_checked(schema: Schema, block: Block) -> tuple[list[Cells], Drift]:
     read = schema.read(block)
     counts = {column.name: _count(column, cells, block) for column, cells in zip(schema.columns, read, strict=True)}
-    return schema.encode(block, read), Drift(counts)
+    return read, Drift(counts)
 
 
 def _count(column: Column, cells: Cells, block: Block) -> ColumnDrift:

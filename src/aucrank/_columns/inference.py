@@ -24,13 +24,13 @@ class Inference:
     warnings: tuple[str, ...]
 
 
-def infer_schema(table: Survey, options: ColumnOptions) -> Inference:
+def infer_schema(table: Survey, options: ColumnOptions, *, may_be_empty: bool = False) -> Inference:
     """Decide what each column is, and how it becomes features."""
     if unknown := [name for name in options.types if name not in table.columns]:
         raise InputError(f"--type names {unknown[0]!r}, but the feature columns are: {listed(table.columns, 30)}.")
     surveyed = _with_kinds(table, options)
     fitted = {column.name: _fit(kind, column) for kind, column in surveyed}
-    if not table.sparse and all(isinstance(result, str) for result in fitted.values()):
+    if not (table.sparse or may_be_empty) and all(isinstance(result, str) for result in fitted.values()):
         fitted = {column.name: kind.fit_last_resort(column) or fitted[column.name] for kind, column in surveyed}
     # By name, since the features' order acts as a seed, and the table's order should not.
     columns = tuple(result for _, result in sorted(fitted.items()) if not isinstance(result, str))
@@ -39,7 +39,7 @@ def infer_schema(table: Survey, options: ColumnOptions) -> Inference:
     notes = _grouped([(name, f"is left out: {why}") for name, why in left_out.items()])
     warnings = tuple(warning for _, column in surveyed for warning in column.warnings)
     sparse = table.sparse if table.sparse and len(table.sparse.indices) else None
-    if not columns and not sparse:
+    if not (columns or sparse or may_be_empty):
         raise InputError(" ".join(["The table has no column to learn from.", *notes[:10], *warnings[:3]]))
     return Inference(Schema(columns, table.rows, left_out, sparse), (*guesses, *notes), warnings)
 

@@ -2,12 +2,14 @@
 
 import math
 import shlex
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from aucrank._columns.cells import as_written
+from aucrank._columns.cells import Cells, as_written
+from aucrank._columns.column import Column
 from aucrank._columns.schema import Schema
 from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUP_NAMES, N, P, U, known_group
@@ -19,6 +21,22 @@ _CROWDED = ((0.95, 0.6), (0.75, 0.25))
 _CHANCE = 1e-3
 
 
+@dataclass(frozen=True, order=True)
+class Rule:
+    """A set of rows that holds `hits` of the `known` rows of `group`, and a `share` of the `other` group."""
+
+    share: float
+    hits: int
+    other: int
+    known: int
+    group: int
+
+    def __str__(self) -> str:
+        share = f"only {self.share:.0%}" if self.share >= 0.01 else "under 1%"
+        cases, others = GROUP_NAMES[self.group], GROUP_NAMES[self.other]
+        return f"{self.hits:,} of {self.known:,} known {cases}s but {share} of the {others} rows"
+
+
 def find_leaks(
     schema: Schema, sample: Block, groups: Ints, entities: Hashes | None = None, *, is_fitted: bool = False
 ) -> list[str]:
@@ -28,12 +46,11 @@ def find_leaks(
     positives, which the leak matches too. A range of dates is not called a leak, since other columns would stand in for
     the date if it were left out. Each entity counts once. With `is_fitted`, the remedies are those for an evaluation.
     """
-    counted = np.arange(len(groups)) if entities is None else _one_row_each(entities, groups)
+    counted = np.arange(len(groups)) if entities is None else one_row_each(entities, groups)
     groups = groups[counted]
     group = known_group(groups)
-    others = (U, N) if group == P else (U,)
-    known, warnings = groups == group, []
-    if not known.any():
+    warnings = []
+    if not (groups == group).any():
         return []
     for column, all_cells in zip(schema.columns, schema.read(sample), strict=True):
         cells, flagged = all_cells[counted], shlex.quote(column.name)
@@ -42,25 +59,29 @@ def find_leaks(
             written = sample.column(column.name).gather(counted)
             if crowded := _crowded_period(column.name, written, np.asarray(cells.values), groups, group):
                 warnings.append(f"{crowded} {'Evaluate on rows of that period alone.' if is_fitted else remedy}")
-        rules = np.array([cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, known))])
-        found = [
-            (float(rule[groups == other].mean()), int(rule[known].sum()), other)
-            for rule in rules[rules[:, known].sum(axis=1) >= 0.9 * known.sum()]
-            for other in others
-            if _separates(rule[known], rule[groups == other], (group, other) == (P, U), len(schema.columns))
-        ]
-        if found:
-            share, hits, other = min(found)
+        if rule := tightest_rule(column, cells, groups, len(schema.columns)):
             warnings.append(
-                f"Column {column.name!r} may leak the label: by itself it picks out {hits:,} of {known.sum():,} "
-                f"known {GROUP_NAMES[group]}s but {f'only {share:.0%}' if share >= 0.01 else 'under 1%'} of the "
-                f"{GROUP_NAMES[other]} rows. If it is filled in after the "
-                f"outcome is known, {'fit again with' if is_fitted else 'pass'} --ignore {flagged}."
+                f"Column {column.name!r} may leak the label: by itself it picks out {rule}. If it is filled in after "
+                f"the outcome is known, {'fit again with' if is_fitted else 'pass'} --ignore {flagged}."
             )
     return warnings
 
 
-def _one_row_each(entities: Hashes, groups: Ints) -> Ints:
+def tightest_rule(column: Column, cells: Cells, groups: Ints, n_columns: int) -> Rule | None:
+    """Of the column's rules that set the known cases apart, the one that holds the fewest other rows."""
+    group = known_group(groups)
+    known, others = groups == group, (U, N) if group == P else (U,)
+    rules = np.array([cells.missing, ~cells.missing, *(() if column.is_time else column.leak_rules(cells, known))])
+    found = (
+        Rule(float(rule[groups == other].mean()), int(rule[known].sum()), other, int(known.sum()), group)
+        for rule in rules[rules[:, known].sum(axis=1) >= 0.9 * known.sum()]
+        for other in others
+        if _separates(rule[known], rule[groups == other], (group, other) == (P, U), n_columns)
+    )
+    return min(found, default=None)
+
+
+def one_row_each(entities: Hashes, groups: Ints) -> Ints:
     """A random row of each entity, and a labeled one if it has any."""
     order = np.lexsort((scramble(np.arange(len(groups), dtype=np.uint64)), groups))
     return np.sort(order[np.unique(entities[order], return_index=True)[1]])

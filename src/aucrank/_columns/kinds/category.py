@@ -91,7 +91,7 @@ class Category(Column):
         spellings = bare(pl.Series(self.levels, dtype=pl.String))
         return dict(zip(spellings.filter(own := spellings.is_unique()), own.arg_true(), strict=True))
 
-    def _codes(self, keys: pl.Series) -> Ints:
+    def codes(self, keys: pl.Series) -> Ints:
         """Each key's feature, or -1 where it is missing or unseen."""
         if self.hash_bits:
             return whole_buckets(bare(keys) if self.respells else keys, self.hash_bits)
@@ -102,11 +102,11 @@ class Category(Column):
         return codes.fill_null(-1).to_numpy()
 
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
-        codes = np.where(cells.missing, self.width - 1 if self.missing else -1, self._codes(cells.values))
+        codes = np.where(cells.missing, self.width - 1 if self.missing else -1, self.codes(cells.values))
         return [one_hot(codes, self.width, INDICATOR)]
 
     def drift_flags(self, cells: Cells) -> Iterator[tuple[str, Bools]]:
-        yield "unseen", (self._codes(cells.values) < 0) & ~cells.missing
+        yield "unseen", (self.codes(cells.values) < 0) & ~cells.missing
 
     def changes(self, new: ColumnDrift, fitted: int) -> Iterable[str]:
         # The share of values that occurred once estimates the share of new values to expect (Good and Turing).
@@ -131,7 +131,7 @@ class Category(Column):
     def facets(self, cells: Cells) -> list[Facet]:
         if self.hash_bits:
             return super().facets(cells)
-        codes = self._codes(cells.values)
+        codes = self.codes(cells.values)
         return [Facet.of_numbers(np.where(codes < 0, np.nan, codes), ordered=False)]
 
     def contrast(self, key: str, rows: int) -> str:
