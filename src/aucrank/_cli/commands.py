@@ -24,7 +24,7 @@ _FILE, _INTO, _READING, _RUNNING = FileFlags(), IntoFlags(), ReadingFlags(), Run
 
 
 def rank(
-    table: flags.Table,
+    table: flags.OptionalTable = None,
     /,
     *,
     output: flags.OutputPath = None,
@@ -61,8 +61,8 @@ def rank(
 
         require_reasons(reasons)
         asked = reading.input(table, id).keeping(keep, output), labels.options(), learning.options(), cut.options()
-        target = into.target(output, asked[0], labels.files(table))
-        check_outputs(labels.files(table), table=target, others=(save, report))
+        target = into.target(output, asked[0], labels.files(reading.files(table)))
+        check_outputs(labels.files(reading.files(table)), table=target, others=(save, report))
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
             _check(fitted.summary, running)
@@ -74,7 +74,7 @@ def rank(
 
 
 def fit(
-    table: flags.Table,
+    table: flags.OptionalTable = None,
     /,
     *,
     output: Annotated[str, Parameter(alias="-o", group=flags.OUTPUT, metavar="FILE")],
@@ -101,7 +101,7 @@ def fit(
         from aucrank._jobs.outputs import check_outputs, write_outputs
         from aucrank._jobs.ranking import report_on
 
-        check_outputs(labels.files(table), others=(output, report))
+        check_outputs(labels.files(reading.files(table)), others=(output, report))
         asked = reading.input(table, id).keeping(keep), labels.options(), learning.options(), cut.options()
         with _runner(running, output) as runner:
             fitted = fit_table(runner, *asked)
@@ -113,7 +113,7 @@ def fit(
 
 def score(
     model: str,
-    table: flags.Table,
+    table: flags.OptionalTable = None,
     /,
     *,
     output: flags.OutputPath = None,
@@ -144,7 +144,8 @@ def score(
         from aucrank._jobs.persistence import load_table_model
 
         given = reading.input(table, id).keeping(keep, output)
-        check_outputs((model, table), table=(target := into.target(output, given)))
+        target = into.target(output, given, reading.files(table))
+        check_outputs((model, *reading.files(table)), table=target)
         saved = load_table_model(model)
         with _runner(running, output) as runner:
             frames, summary = score_table(runner, saved, given, reasons, allow_drift or (), embed)
@@ -155,7 +156,7 @@ def score(
 
 def evaluate(
     model: str,
-    table: flags.Table,
+    table: flags.OptionalTable = None,
     /,
     *,
     json: flags.Json = False,
@@ -176,7 +177,7 @@ def evaluate(
         table: A file, a folder, a glob, a database's URL, or - for standard input.
         group: A column that says which rows belong together, and so count as one.
     """
-    labels.files(table)
+    labels.files(reading.files(table))
     with steps.threads(running.jobs):
         from aucrank._jobs.evaluating import evaluate_table
         from aucrank._jobs.persistence import load_table_model

@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from aucrank._io.destination import Destination
     from aucrank._jobs import options
 
-OUTPUT, LABELS, _CUT, _LEARNING, _READING, _RUNNING = (
+OUTPUT, LABELS, _CUT, _LEARNING, _EVENTS, _READING, _RUNNING = (
     Group(name, sort_key=place)
-    for place, name in enumerate(("Output", "Labels", "Where to cut", "Learning", "Reading the table", "Running"), 1)
+    for place, name in enumerate(
+        ("Output", "Labels", "Where to cut", "Learning", "Events", "Reading the table", "Running"), 1
+    )
 )
 
 
@@ -102,9 +104,9 @@ class LabelFlags:
 
         return LabelOptions(**asdict(self))
 
-    def files(self, table: str | None) -> list[str | None]:
-        """Everything that a command reads for a table and its labels."""
-        files = [table, self.positives, self.negatives, self.reviewed]
+    def files(self, tables: list[str | None]) -> list[str | None]:
+        """Everything that a command reads for these tables and their labels."""
+        files = [*tables, self.positives, self.negatives, self.reviewed]
         if files.count("-") > 1:
             raise InputError("Standard input (-) can be read only once. Give the other input as a file.")
         return files
@@ -249,10 +251,29 @@ class ReadingFlags(FileFlags):
     Args:
         decimal: The decimal mark: a point or a comma.
         date_order: dmy, mdy or ymd.
+        related: A file or table of events, such as purchases, to summarize for each ID. Repeatable. Without TABLE,
+            the rows are the IDs that have events.
+        as_of: Leave out events after this date, and measure recency from it. Else from the latest event.
+        related_id: The events' column of IDs, if it is not named like --id. Repeatable.
+        related_time: The events' column of dates, if there are several. Repeatable.
     """
 
     decimal: str | None = None
     date_order: str | None = None
+    related: Annotated[list[str] | None, Parameter(group=_EVENTS, metavar="FILE", allow_leading_hyphen=True)] = None
+    as_of: Annotated[str | None, Parameter(group=_EVENTS, metavar="DATE")] = None
+    related_id: Annotated[list[str] | None, Parameter(group=_EVENTS, metavar="COL")] = None
+    related_time: Annotated[list[str] | None, Parameter(group=_EVENTS, metavar="COL")] = None
+
+    def input(self, path: str | None, id: str | None = None) -> "options.Input":
+        from aucrank._jobs.options import Input
+
+        reading = asdict(self)
+        events = [reading.pop(name) for name in ("related", "as_of", "related_id", "related_time")]
+        return Input.of(path, id, **reading).with_events(*events)
+
+    def files(self, table: str | None) -> list[str | None]:
+        return [table, *(self.related or ())]
 
 
 @Parameter(name="*", group=_RUNNING)

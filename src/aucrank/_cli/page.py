@@ -45,7 +45,7 @@ def review(
         table: A file, a folder, a glob or a database's URL. The project remembers it, with the labels and the flags.
         keep: Show this column first, even if it is ignored, and copy it into the exported list. Repeatable.
     """
-    labels.files(table)
+    labels.files(reading.files(table))
     settings = review_settings(table, id, labels, learning, reading, RunningFlags(), describe, recall, keep)
     _serve(settings, project, port, not no_browser)
 

@@ -57,11 +57,13 @@ def next(
         from aucrank._review.sheets import next_sheet, require_no_lost_answers
 
         read_count("--size", size)
-        check_outputs(labels.files(table), table=output, others=[project] * (not Path(project).exists()))
+        check_outputs(labels.files(reading.files(table)), table=output, others=[project] * (not Path(project).exists()))
         if output is not None and output_format(output) == "ris":
             raise InputError("A RIS file has no place for the answers. Write the sheet as .xlsx or .csv.")
         settings = review_settings(table, id, labels, learning, reading, running, describe, recall, keep)
-        if table is not None and not (Path(project).exists() or settings.labels.is_given or describe):
+        if (table is not None or reading.related) and not (
+            Path(project).exists() or settings.labels.is_given or describe
+        ):
             raise InputError("A review needs something to start from. Pass --positives, --label or --describe.")
         with _opened(project, settings, strict=running.strict) as loop:
             check_outputs(loop.files, table=output)
@@ -161,7 +163,7 @@ def export(
 
 
 def simulate(
-    table: flags.Table,
+    table: flags.OptionalTable = None,
     /,
     *,
     start_positives: int | None = None,
@@ -194,7 +196,7 @@ def simulate(
         from aucrank._reporting.summary import require_no_warnings
         from aucrank._review import simulation
 
-        check_outputs(labels.files(table), table=curve)
+        check_outputs(labels.files(reading.files(table)), table=curve)
         settings = review_settings(table, id, labels, learning, reading, running, describe, recall)
         with progress_bar() as progress:
             replay = simulation.simulate(settings, (start_positives, start_negatives), size, progress)

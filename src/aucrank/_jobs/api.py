@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from aucrank._evaluation.cuts import CutTarget
@@ -72,6 +73,10 @@ def rank(
     keep: str | Iterable[str] = (),
     verbose: bool = False,
     embed: str | os.PathLike[str] | None = None,
+    related: Any = None,
+    as_of: str | date | None = None,
+    related_id: str | Iterable[str] = (),
+    related_time: str | Iterable[str] = (),
     **reading: Any,
 ) -> Ranking:
     """Learn from the labeled rows of a table, and list the others, best first.
@@ -101,11 +106,15 @@ def rank(
         keep: Columns to copy into the list and the report.
         verbose: Let the summary print the model's families and every figure.
         embed: Add sentence embeddings of free text, from an ONNX model: a name on Hugging Face, or a folder.
+        related: Events to summarize for each row: a frame or path, a list of them, or a dict that names them. With
+            None as `data`, the rows are the IDs that have events.
+        as_of: Leave out events after this date, and measure recency from it.
+        related_id, related_time: The events' columns of IDs and of dates, where they are not found.
         reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
             date_order. For a database, table or query.
     """
     require_reasons(reasons)
-    given = Input.of(data, id, **reading).keeping(keep)
+    given = Input.of(data, id, **reading).keeping(keep).with_events(related, as_of, related_id, related_time)
     labels = LabelOptions(
         None if label is None else str(label), positive, negative, unlabeled, positives, negatives, reviewed
     )

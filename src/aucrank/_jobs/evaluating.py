@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from aucrank._columns import Drift, find_leaks, transform_checked
+from aucrank._columns import Drift, transform_checked
 from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import GROUP_NAMES, N, P, known_group, random_groups, require_two_groups
 from aucrank._core.matrices import take_rows
@@ -21,10 +21,12 @@ from aucrank._jobs.embedding import embed_texts
 from aucrank._jobs.labeled import label_table
 from aucrank._jobs.model import TableModel, open_for
 from aucrank._jobs.options import Input, LabelOptions
+from aucrank._jobs.related import drifting_columns, join_events, rows_outside
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._matching.entities import entity_keys, id_digests
+from aucrank._related.look_ahead import find_all_leaks
 from aucrank._reporting.label_wording import RESTS_ON_NEGATIVES
 from aucrank._reporting.summary import Summary
 
@@ -59,14 +61,17 @@ def evaluate_table(
     group_column: str | None = None,
     embed: str | None = None,
 ) -> Summary:
-    model, table, id_column = open_for(model, given, embed, labels.lists)
-    allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
+    model, table, id_column, related = open_for(runner, model, given, embed, labels.lists)
     group_column = None if group_column is None else find_column(table, group_column, "--group")
     entity_columns = [name for name in (group_column, id_column) if name is not None]
     used = {*model.schema.names, table.label_column, group_column}
     ignore = [name for name in table.columns if name not in used]
     labeled = label_table(runner, held_if_small(table) if runner.is_local else table, labels, id_column, ignore)
     require_two_groups(labeled.counts)
+    if related is not None:
+        joined = join_events(runner, related, table, id_column, labeled.own, rows_outside(labeled), allow_drift)
+        table, labeled = joined.table(table), joined.labeled(labeled)
+    allowed = drifting_columns(table, model.schema, related, allow_drift)
     model.schema.require({*table.columns} - {*labeled.lacking})
     target.require(labeled.counts)
     embed_texts(runner, labeled.segments, model.schema)
@@ -93,7 +98,7 @@ def evaluate_table(
     doubts = doubts or _known_entities(model, cells, entity_columns)
     cells = cells.take(np.flatnonzero(~labeled.borrows_label(cells.cells, cells.groups)))
     keys = entity_keys([cells.frame[name] for name in entity_columns], cells.positions)
-    doubts += find_leaks(model.schema, cells.block, cells.groups, keys, is_fitted=True)
+    doubts += find_all_leaks(model.schema, cells.block, cells.groups, keys, is_fitted=True)
     doubts += [RESTS_ON_NEGATIVES] if quality.rests_on_negatives else []
     sampled = len(groups) < sum(labeled.counts)
     notes = (f"The figures come from a uniform sample of about {_JUDGED_ROWS:,} rows of each larger group.",) * sampled

@@ -12,6 +12,11 @@ from aucrank._jobs.model import TableModel
 
 def model_as_sql(model: TableModel, dialect: str, table: str) -> str:
     """A query that gives the ID and the score of every row of `table`."""
+    if model.related:
+        raise InputError(
+            "The model summarizes events from --related, which the SQL query would not do. Use aucrank score with "
+            "--related, which can read from a database and write to one."
+        )
     scorer, ramps = model.scorer, []
     if isinstance(scorer, LinearScorer):
         coefficients = scorer.coef

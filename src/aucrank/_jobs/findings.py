@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from aucrank._columns import find_leaks
 from aucrank._core.labels import N, P, U, known_group
 from aucrank._core.sampling import spread_evenly
 from aucrank._core.types import Floats, Hashes
@@ -18,6 +17,7 @@ from aucrank._jobs.model import TableModel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.training_rows import RowMaker
 from aucrank._matching.labeling import label_text
+from aucrank._related.look_ahead import find_all_leaks
 from aucrank._reporting import label_wording
 from aucrank._reporting.summary import Summary
 
@@ -176,4 +176,4 @@ def leaks_in(sample: SampledRows, labeled: LabeledTable, maker: RowMaker) -> lis
         kept &= spread_evenly(np.arange(len(sample))) * most < weights * 2**32
     sample = sample if kept.all() else sample.take(np.flatnonzero(kept))
     keys = sample.positions.astype(np.uint64) if entities is None else entities.keys(sample.frame, sample.positions)
-    return find_leaks(maker.schema, sample.block, sample.groups, keys)
+    return find_all_leaks(maker.schema, sample.block, sample.groups, keys)

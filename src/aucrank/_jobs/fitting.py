@@ -9,7 +9,6 @@ from aucrank._core.labels import U, require_two_groups
 from aucrank._core.sampling import draw_entities
 from aucrank._evaluation.cuts import CutTarget
 from aucrank._io.held import MemoryPart, held_if_small
-from aucrank._io.reading import open_table
 from aucrank._io.reading.opening import READING_VERSION
 from aucrank._jobs.entities import find_entities, known_ids
 from aucrank._jobs.findings import Findings
@@ -18,7 +17,7 @@ from aucrank._jobs.model import TableModel
 from aucrank._jobs.one_per_id import by_entity
 from aucrank._jobs.options import Input, LabelOptions, Learning
 from aucrank._jobs.preparing import survey_table
-from aucrank._jobs.roles import find_roles
+from aucrank._jobs.related import join_events, open_to_learn, rows_outside, with_summaries
 from aucrank._jobs.running import Runner
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import encoded_size
@@ -43,13 +42,14 @@ class FittedTable:
 
 
 def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Learning, target: CutTarget) -> FittedTable:
-    runner.progress.begin("Opening the table")
-    table = open_table(given.data, given.reading, beside=labels.lists)
-    roles = find_roles(table, given, learning)
+    table, roles, related = open_to_learn(runner, given, labels, learning)
     held = held_if_small(table) if runner.is_local else table
     labeled = label_table(runner, held, labels, roles.id, roles.unread)
     require_two_groups(labeled.counts)
     target.require(labeled.counts)
+    if related is not None:
+        joined = join_events(runner, related, table, roles.id, labeled.own, rows_outside(labeled))
+        table, labeled, roles = with_summaries(joined, related, table, labeled, given, learning)
     surveyed = survey_table(runner, table, roles, labeled, given, learning)
     schema, cells, sample, seed = surveyed.schema, surveyed.cells, surveyed.sample, learning.seed
     labeled = _with_features_kept(labeled.also_reading(roles.keep), schema)
@@ -70,7 +70,10 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
         learning.method, schema, ranker.scorer_, ranker.intercept_, roles.id, learned.quality, hashes, READING_VERSION
     )
 
-    model, entity_scores = replace(model, known_ids=known_ids(cells, (roles.group, roles.id))), None
+    model, entity_scores = (
+        replace(model, known_ids=known_ids(cells, (roles.group, roles.id)), related=labeled.related),
+        None,
+    )
     if learning.one_per_id:
         model, entity_scores = by_entity(runner, labeled, model, entities, drawn, learned.out_of_fold)
     summary = replace(

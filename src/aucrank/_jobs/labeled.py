@@ -24,6 +24,7 @@ from aucrank._matching.counting import PartMap
 from aucrank._matching.ids import label_by_ids
 from aucrank._matching.labeling import LabelLookup, label_by_column
 from aucrank._matching.repeated_ids import with_shared_ids
+from aucrank._related.recipe import Recipe
 from aucrank._reporting.summary import Summary
 
 
@@ -39,6 +40,8 @@ class LabeledTable:
     warnings: tuple[str, ...]
     # The columns that lists of labeled rows lack.
     lacking: tuple[str, ...] = ()
+    # How the segments' summaries of events were made.
+    related: tuple[Recipe, ...] = ()
 
     @property
     def own(self) -> list[Segment]:

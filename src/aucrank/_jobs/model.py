@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import groupby
 from typing import Any
 
@@ -18,7 +19,6 @@ from aucrank._core.threads import for_blocks, one_blas_thread
 from aucrank._core.types import Floats, Hashes, Matrix
 from aucrank._evaluation.quality import Quality
 from aucrank._features.scorers import LinearScorer
-from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.databases import Beside
 from aucrank._io.reading.names import folded, similar_columns
 from aucrank._io.reading.opening import is_frame
@@ -27,10 +27,14 @@ from aucrank._io.table import Table
 from aucrank._jobs.embedding import embed_texts
 from aucrank._jobs.labeled import id_column_of
 from aucrank._jobs.options import Input, column_names, embedding_name, require_reasons
+from aucrank._jobs.related import drifting_columns, join_events, open_to_score
 from aucrank._jobs.roles import kept_columns
 from aucrank._jobs.running import Runner, start
 from aucrank._jobs.scoring import Request, numbered, score_segments
 from aucrank._jobs.segments import Segment
+from aucrank._related.opening import Related
+from aucrank._related.recipe import Recipe
+from aucrank._related.summary_column import without_summaries
 from aucrank._reporting.summary import Summary, raise_warnings
 
 # BLAS rounds a row by the shape of its matrix and by its distance from the end. So every call gets this many rows:
@@ -60,6 +64,8 @@ class TableModel:
     reading_version: int = 1
     # Digests of the known cases' IDs and groups, so that it can also tell other rows of the same entities.
     known_ids: Hashes | None = None
+    # How to summarize each table of events.
+    related: tuple[Recipe, ...] = ()
 
     def __repr__(self) -> str:
         return f"TableModel(method={self.method!r}, columns={len(self.schema.names)}, quality={self.quality!r})"
@@ -75,6 +81,10 @@ class TableModel:
         scheduler: str | None = None,
         keep: str | Iterable[str] = (),
         embed: str | os.PathLike[str] | None = None,
+        related: Any = None,
+        as_of: str | date | None = None,
+        related_id: str | Iterable[str] = (),
+        related_time: str | Iterable[str] = (),
         **reading: Any,
     ) -> Any:
         """The ID and score of every row of a frame, path or database, in its order. Drift gives a `RankingWarning`.
@@ -82,7 +92,7 @@ class TableModel:
         The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
         """
         with start(scheduler) as runner:
-            given = Input.of(data, id, **reading).keeping(keep)
+            given = Input.of(data, id, **reading).keeping(keep).with_events(related, as_of, related_id, related_time)
             frames, summary = score_table(
                 runner, self, given, reasons, column_names(allow_drift), embedding_name(embed)
             )
@@ -117,8 +127,12 @@ def score_table(
 ) -> tuple[Iterator[pl.DataFrame], Summary]:
     """The scores in the table's order, to be read while the runner lasts."""
     require_reasons(reasons)
-    model, table, id_column = open_for(model, given, embed)
-    allowed = [find_column(table, name, "--allow-drift") for name in allow_drift]
+    model, table, id_column, related = open_for(runner, model, given, embed)
+    on_events: list[str] = []
+    if related is not None:
+        joined = join_events(runner, related, table, id_column, [Segment(p, ()) for p in table.parts], (), allow_drift)
+        table, on_events = replace(joined.table(table), guesses=table.guesses + joined.guesses), [*joined.warnings]
+    allowed = drifting_columns(table, model.schema, related, allow_drift)
     keep = tuple(name for name in kept_columns(table, given) if name != id_column)
     wanted = {*model.schema.names, *keep, id_column, table.label_column}
     columns = tuple(name for name in table.columns if name in wanted)
@@ -132,25 +146,25 @@ def score_table(
             f"{table.name} has no column {model.id_column!r}, so rows are numbered. Name the IDs with --id."
         )
     frames = scored.frames(request) if id_column else numbered(scored.frames(request), "id")
-    summary = Summary(0, 0, scored.rows, model.method, guesses=table.guesses, warnings=tuple(warnings))
+    summary = Summary(0, 0, scored.rows, model.method, guesses=table.guesses, warnings=(*on_events, *warnings))
     return map(request.named, frames), summary
 
 
 def open_for(
-    model: TableModel, given: Input, embed: str | None = None, beside: Beside = ()
-) -> tuple[TableModel, Table, str | None]:
-    """The model for this file's headings, decimal mark and date order, the table, and its column of IDs."""
-    table = open_table(given.data, given.reading, model.reading_version, beside)
+    runner: Runner, model: TableModel, given: Input, embed: str | None = None, beside: Beside = ()
+) -> tuple[TableModel, Table, str | None, Related | None]:
+    """The model for this file's headings, decimal mark and date order, the table, its column of IDs and its events."""
+    table, related = open_to_score(runner, given, model.related, model.id_column, model.reading_version, beside)
     model = replace(model, schema=_respelled(model.schema, table.columns))
     try:
-        model.schema.require(table.columns)
+        without_summaries(model.schema).require(table.columns)
         if model.schema.sparse and table.label_column is None:
             raise InputError("The model was fitted on a LIBSVM file, so it can score only LIBSVM files.")
     except InputError as error:
         raise InputError(" ".join([f"{table.name}: {error}", *table.guesses[:4]])) from None
     known = model.id_column if model.id_column and similar_columns(table.columns, model.id_column) else None
     schema = with_model_found(model.schema.restyled(given.styles), embed)
-    return replace(model, schema=schema), table, id_column_of(table, given.id or known)
+    return replace(model, schema=schema), table, id_column_of(table, given.id or known), related
 
 
 def _respelled(schema: Schema, headings: Sequence[str]) -> Schema:

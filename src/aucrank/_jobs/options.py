@@ -13,6 +13,7 @@ from aucrank._io.databases.urls import is_url
 from aucrank._io.reading import ReadOptions
 from aucrank._io.writing import output_format
 from aucrank._jobs.methods import METHODS
+from aucrank._related.sources import RelatedOptions, as_of_text, named_sources
 
 MOST_REASONS = 100
 
@@ -29,10 +30,15 @@ class Input:
     keep: tuple[str, ...] = ()
     # Whether the list is written as RIS, which needs the whole records.
     as_ris: bool = False
+    related: RelatedOptions = field(default_factory=RelatedOptions)
 
     def keeping(self, keep: Any, output: str | None = None) -> "Input":
         as_ris = output is not None and not is_url(output) and output_format(output) == "ris"
         return replace(self, keep=column_names(keep), as_ris=as_ris)
+
+    def with_events(self, related: Any, as_of: Any, ids: Any, times: Any) -> "Input":
+        asked = RelatedOptions(named_sources(related), as_of_text(as_of), column_names(ids), column_names(times))
+        return replace(self, related=asked)
 
     @staticmethod
     def of(

@@ -20,6 +20,7 @@ from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._jobs.timeline import Timeline, find_timeline, without_calendar_columns
+from aucrank._related.summary_column import with_summary_columns
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def survey_table(
     inference = embedded(runner, labeled.segments, infer_schema(columns, options), learning.embed)
     sample = replace(cells, groups=random_groups(cells.groups, cells.reviewed))
     sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
-    schema, guesses, timeline = inference.schema, labeled.guesses + inference.guesses, None
+    schema = with_summary_columns(inference.schema, labeled.related)
+    guesses, timeline = labeled.guesses + inference.guesses, None
     if roles.time is not None and any(labeled.counts[:U]):  # A review may start without labels, and so with no period.
         timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
         schema, left_out = without_calendar_columns(schema, timeline, sample)

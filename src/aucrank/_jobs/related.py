@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from aucrank._columns import Schema
 from aucrank._core.errors import InputError
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.databases import Beside
@@ -24,6 +25,7 @@ from aucrank._related.joining import JoinedPart, Summaries, entity_ids
 from aucrank._related.opening import Related, open_again, open_anew
 from aucrank._related.recipe import Recipe
 from aucrank._related.sources import noun_of, open_events
+from aucrank._related.summary_column import free_to_drift
 
 _OWN_TIMES = (
     "All rows are summarized up to the same date, whatever their own time. If later events follow from a row's "
@@ -154,6 +156,17 @@ def with_summaries(
     return table, replace(labeled, guesses=labeled.guesses + (_OWN_TIMES,) * bool(roles.time)), roles
 
 
+def drifting_columns(table: Table, schema: Schema, related: Related | None, names: Collection[str]) -> list[str]:
+    """Those of the table, with its summaries, that may change without a warning."""
+    own = (name for name in names if related is None or _is_own(name, table, related))
+    return [*(find_column(table, name, "--allow-drift") for name in own), *free_to_drift(schema)]
+
+
+def _is_own(name: str, table: Table, related: Related) -> bool:
+    """A name that means nothing counts as the table's, whose search for it will refuse it."""
+    return bool(match_columns(table.columns, [name])) or not related.has(name)
+
+
 def _open_all(given: Input, reading: int, beside: Beside) -> tuple[Table | None, dict[str, Table]]:
     """The main table, if there is one, and the tables of events."""
     given.related.require_sources()
@@ -173,7 +186,7 @@ def _roles(table: Table, given: Input, learning: Learning, related: Related, *, 
         return is_joined or not related.may_make(name)
 
     def is_own(name: str) -> bool:
-        return is_due(name) and (bool(match_columns(table.columns, [name])) or not related.has(name))
+        return is_due(name) and _is_own(name, table, related)
 
     types = {name: kind for name, kind in learning.types.items() if is_own(name)}
     learning = replace(learning, ignore=tuple(filter(is_own, learning.ignore)), types=types)

@@ -66,12 +66,15 @@ def find_clock(events: Table, names: Sequence[str], asked: str | None, options: 
             f"{events.name} has several columns of dates: {listed(usual)}. Say which one tells when an event took "
             "place, with --related-time."
         )
-    if (name := asked or next(iter(usual), None)) is None:
+    if asked is None and not usual:
         return Dating(None, tuple(dates))
+    name = asked or usual[0]
     options = replace(options, types={name: types[name]} if name in types else {})
     inferred = infer_schema(replace(whole, columns={name: dates[name]}), options, may_be_empty=True)
     clock = Clock(inferred.schema, units.get(name, 1)) if inferred.schema.columns else None
-    return Dating(clock, tuple(dates), inferred.guesses + (f"Column {name!r} is read as Unix times.",) * (name in units))
+    return Dating(
+        clock, tuple(dates), inferred.guesses + (f"Column {name!r} is read as Unix times.",) * (name in units)
+    )
 
 
 def _first_rows(events: Table, names: Sequence[str]) -> Iterator[Block]:

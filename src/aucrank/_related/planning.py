@@ -115,7 +115,9 @@ def _measures(
     noun: str, columns: Iterable[Column], events: int, history: int | None, window: int | None
 ) -> Iterator[Measure]:
     def measure(statistic: Statistic, column: str | None = None, level: str | None = None) -> Measure:
-        return Measure(measure_name(noun, statistic, window, column, level), statistic, window or history, column, level)
+        return Measure(
+            measure_name(noun, statistic, window, column, level), statistic, window or history, column, level
+        )
 
     yield measure("count")
     if history is not None:

@@ -75,6 +75,11 @@ class Recipe:
         """The measures' numbers of days, ascending. The last is the whole history."""
         return sorted({measure.days for measure in self.measures if measure.days is not None})
 
+    def is_headline(self, measure: Measure) -> bool:
+        """Whether it is one of the few summaries that a reviewer is shown."""
+        is_total = measure.name == measure_name(self.noun, "total", column=measure.column)
+        return is_total or measure.statistic in ("count", "days since last")
+
     def keeping(self, measures: list[Measure]) -> "Recipe":
         used = {measure.column for measure in measures}
         columns = tuple(column for column in self.schema.columns if column.name in used)

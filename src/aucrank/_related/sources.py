@@ -31,10 +31,6 @@ class RelatedOptions:
     ids: tuple[str, ...] = ()
     times: tuple[str, ...] = ()
 
-    @property
-    def paths(self) -> list[str]:
-        return [os.fspath(source) for source in self.sources.values() if isinstance(source, str | os.PathLike)]
-
     def require_sources(self) -> None:
         for flag, value in (("--as-of", self.as_of), ("--related-id", self.ids), ("--related-time", self.times)):
             if value and not self.sources:

@@ -40,7 +40,9 @@ class Summarized:
     warnings: tuple[str, ...]
 
 
-def summarize_anew(events: Events, index: IdIndex, cutoff: Cutoff | None, options: ColumnOptions, headings: Sequence[str]) -> Summarized:
+def summarize_anew(
+    events: Events, index: IdIndex, cutoff: Cutoff | None, options: ColumnOptions, headings: Sequence[str]
+) -> Summarized:
     """Plan a recipe, follow it, and keep the measures that tell the entities apart."""
     join = _Join(events, index, cutoff)
     planned = plan(events, (block for block, _, _ in join.blocks()), cutoff, options)
@@ -105,9 +107,9 @@ class _Join:
             timely = np.flatnonzero((ages >= 0) & (ages < self.days))
             ids = label_text(block.frame[events.key].gather(timely))
             entities, as_numbers = self.index.match(ids, events.name)
-            for cause, rows in (("unmatched", entities < 0), ("as numbers", as_numbers)):
-                self.counts[cause] += int(rows.sum())
-                if first := ids.filter(rows).replace("", None).min():
+            for cause, flagged in (("unmatched", entities < 0), ("as numbers", as_numbers)):
+                self.counts[cause] += int(flagged.sum())
+                if first := ids.filter(flagged).replace("", None).min():
                     self.examples[cause] = min(str(first), self.examples.get(cause, str(first)))
             self.counts["used"] += len(rows := timely[entities >= 0])
             if len(rows):

@@ -23,14 +23,6 @@ class SummaryColumn(Number):
     # Whether the values are seconds.
     is_duration: bool = field(kw_only=True)
 
-    @property
-    def is_headline(self) -> bool:
-        """Whether it is one of the few summaries that a reviewer is shown."""
-        statistic, column = self.measure.statistic, self.measure.column
-        if statistic == "total":
-            return self.name == measure_name(self.noun, statistic, column=column)
-        return statistic in ("count", "days since last")
-
     def argue(self, series: pl.Series, findings: list[list[Finding]], drop: ScoreDrop) -> list[str]:
         ranges = ("" if found.facet == MISSING_FACET else found.range(self._show) for found, *_ in findings)
         texts = self.explain(series, 0, drop)

@@ -1,7 +1,6 @@
 """Running totals of each entity's events, whose results do not depend on the events' order or their blocks."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aucrank._columns.cells import Cells
 from aucrank._columns.column import Column
@@ -50,7 +49,7 @@ class Tallies:
                     code = column.levels.index(level) if isinstance(column, Category) else 1
                     np.add.at(counts.ravel(), places[values == code], 1)
 
-    def result(self, measure: Measure) -> NDArray[np.float64 | np.int64]:
+    def result(self, measure: Measure) -> Floats | Ints:
         """The measure of each entity, with NaN where it has no event to take it from."""
         bands = slice(None if measure.days is None else self._windows.index(measure.days) + 1)
         counts = self._counts[bands].sum(axis=0)
@@ -67,7 +66,7 @@ class Tallies:
             case "span in days":
                 return _finite(self._oldest - self._youngest)
             case "share":
-                return _ratio(self._shares[measure.column, measure.level][bands].sum(axis=0), counts)
+                return _ratio(self._shares[measure.column, measure.level or ""][bands].sum(axis=0), counts)
             case statistic:
                 return self._numbers[measure.column or ""].result(statistic, bands)
 
@@ -101,9 +100,13 @@ class _Numbers:
 
     def result(self, statistic: str, bands: slice) -> Floats:
         if statistic in ("lowest", "highest"):
-            return _finite(self._least[bands].min(axis=0) if statistic == "lowest" else self._greatest[bands].max(axis=0))
+            return _finite(
+                self._least[bands].min(axis=0) if statistic == "lowest" else self._greatest[bands].max(axis=0)
+            )
         total = self._high[bands].sum(axis=0) * _SPLIT + self._low[bands].sum(axis=0)
-        return np.asarray((total if statistic == "total" else _ratio(total, self._counts[bands].sum(axis=0))) / self._factor)
+        return np.asarray(
+            (total if statistic == "total" else _ratio(total, self._counts[bands].sum(axis=0))) / self._factor
+        )
 
 
 def _finite(values: Floats) -> Floats:

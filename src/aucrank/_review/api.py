@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sized
+from datetime import date
 from numbers import Real
 from typing import Any, Self
 
@@ -74,9 +75,13 @@ class Review:
         keep: str | Iterable[str] = (),
         verbose: bool = False,
         embed: str | os.PathLike[str] | None = None,
+        related: Any = None,
+        as_of: str | date | None = None,
+        related_id: str | Iterable[str] = (),
+        related_time: str | Iterable[str] = (),
         **reading: Any,
     ) -> None:
-        given = Input.of(data, id, **reading).keeping(keep)
+        given = Input.of(data, id, **reading).keeping(keep).with_events(related, as_of, related_id, related_time)
         lists = (None if _is_empty(ids) else ids for ids in (positives, negatives, reviewed))
         labels = LabelOptions(None if label is None else str(label), positive, negative, unlabeled, *lists)
         kinds = {str(name): kind for name, kind in (types or {}).items()}

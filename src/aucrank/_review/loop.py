@@ -70,6 +70,7 @@ class Loop(Decisions):
     def files(self) -> list[str | None]:
         """What an output must not overwrite."""
         given = (self.path, self.settings.given.data, *(getattr(self.settings.labels, name) for name in _LISTS))
+        given += tuple(self.settings.given.related.sources.values())
         return [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
 
     def position(self, key: str) -> int | None:

@@ -27,7 +27,8 @@ _TRAIT_ROWS = 1000
 def explaining_model(table: HeldTable, schema: Schema, groups: Ints, scorer: Scorer) -> TableModel:
     sample = sample_of(table, groups, _TRAIT_ROWS)
     schema = with_traits(schema, sample.block, sample.groups, group_totals(groups).astype(int).tolist())
-    return TableModel(METHOD, schema, scorer, 0.0, table.roles.id, None, np.empty(0, np.uint64), READING_VERSION)
+    model = TableModel(METHOD, schema, scorer, 0.0, table.roles.id, None, np.empty(0, np.uint64), READING_VERSION)
+    return replace(model, related=table.labeled.related)
 
 
 def model_to_keep(model: TableModel, table: HeldTable, rows: Rows, learning: Learning) -> TableModel:

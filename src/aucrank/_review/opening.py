@@ -14,6 +14,7 @@ from aucrank._io.databases.urls import is_url, parse_url
 from aucrank._jobs.progress import Progress
 from aucrank._jobs.running import start
 from aucrank._reporting.summary import require_no_warnings
+from aucrank._review import event_paths
 from aucrank._review.changes import changes_since
 from aucrank._review.encoding import Encoded, encode_table
 from aucrank._review.project import Project, damaged, project_path
@@ -40,7 +41,7 @@ class Opened:
 @dataclass(frozen=True)
 class _Stored:
     arguments: dict[str, Any]
-    # Those of the table and of an embedding model's folder, where there are such.
+    # Those of the table, of its events and of an embedding model's folder, where there are such.
     paths: dict[str, list[str]]
     packed: bytes
     edition: int
@@ -56,7 +57,9 @@ def open_project(
         before = None if stored is None else _unpacked(stored.packed, path)
         settings = asked if stored is None else asked.resumed(stored.arguments)
         arguments, warnings = settings.arguments(), [] if stored is None else settings.changes_from(stored.arguments)
-        settings, paths = _located(settings, asked, {} if stored is None else stored.paths, path, is_new=stored is None)
+        known = {} if stored is None else stored.paths
+        settings, paths = _located(settings, asked, known, path, is_new=stored is None)
+        warnings += [] if stored is None else event_paths.changes(known, paths)
         with start(progress=progress) as runner:
             table = hold_table(runner, settings, before, None if asked.labels.is_given else before)
             encoded = encode_table(runner, table, settings) if encode or stored is None or warnings else None
@@ -85,7 +88,8 @@ def _located(
 ) -> tuple[Settings, dict[str, list[str]]]:
     """The settings with the paths that only the project knows, and the paths for it to keep."""
     data, embed = settings.given.data, settings.learning.embed
-    if data is None:
+    sources = event_paths.found_sources(asked, paths, project)
+    if data is None and not (sources and (is_new or event_paths.ONLY_EVENTS in paths)):
         if is_new or project is None:
             missing = f"There is no project at {project} yet" if project else "Neither a table nor a project was given"
             raise InputError(f"{missing}. Pass a table to start a review, or the path of a project to resume one.")
@@ -96,10 +100,9 @@ def _located(
         embed = found_path(paths["embed"], project, "embedding model")
     folder = embed if embed and Path(embed).is_dir() else None
     found = {"table": stored_path(data, project) or paths.get("table"), "embed": stored_path(folder, project)}
-    settings = replace(
-        settings, given=replace(settings.given, data=data), learning=replace(settings.learning, embed=embed)
-    )
-    return settings, {name: path for name, path in found.items() if path}
+    given = replace(settings.given, data=data, related=replace(settings.given.related, sources=sources))
+    settings = replace(settings, given=given, learning=replace(settings.learning, embed=embed))
+    return settings, {name: path for name, path in found.items() if path} | event_paths.to_store(given, paths, project)
 
 
 def _on_password(data: object) -> list[str]:

@@ -45,6 +45,12 @@ class Settings:
         if self.describe is not None and not (isinstance(self.describe, str) and self.describe.strip()):
             raise InputError(f"--describe is {self.describe!r:.60}. Give a sentence that says what is sought.")
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether they would start a review by themselves, so that nothing comes from the project."""
+        has_rows = self.given.data is not None or bool(self.given.related.sources)
+        return has_rows and (self.labels.is_given or self.describe is not None)
+
     def on_unused(self) -> list[str]:
         given = {**self.unused, "time_budget": self.unused.get("time_budget") or self.learning.time_budget}
         return [f"{_flag(name)} has no use here, and is ignored." for name, value in given.items() if value is not None]
@@ -58,6 +64,9 @@ class Settings:
             "decimal": given.styles.decimal,
             "date_order": given.styles.date_order,
             **asdict(given.reading),
+            "as_of": given.related.as_of,
+            "related_id": given.related.ids,
+            "related_time": given.related.times,
             "label": labels.label,
             **{name: _as_texts(getattr(labels, name)) for name in _LABEL_VALUES},
             **vars(replace(self.learning, time_budget=None)),
@@ -70,7 +79,7 @@ class Settings:
     def resumed(self, stored: dict[str, Any]) -> "Settings":
         """These settings, completed from those that a project has stored."""
         labels = self.labels if self.labels.is_given else _label_column(stored)
-        if self.given.data is not None and (self.labels.is_given or self.describe is not None):
+        if self.is_complete:
             return replace(self, labels=labels)
         defaults = Settings().arguments()
         merged = defaults | {name: value for name, value in stored.items() if name in defaults}
@@ -80,6 +89,8 @@ class Settings:
         merged |= {name: value for name, value in self.arguments().items() if value != defaults[name]}
         reading = {name: merged[name] for name in ("decimal", "date_order", *asdict(self.given.reading))}
         given = Input.of(self.given.data, merged["id"], **reading).keeping(merged["keep"])
+        events = (merged[name] for name in ("as_of", "related_id", "related_time"))
+        given = given.with_events(self.given.related.sources, *events)
         learning = Learning(**{option.name: merged[option.name] for option in fields(Learning)})
         shown = merged["describe"], merged["reasons"], merged["top"]
         return Settings(given, labels, learning, *shown, self.recall)

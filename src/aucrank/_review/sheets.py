@@ -46,7 +46,12 @@ def next_sheet(loop: Loop, size: int) -> pl.DataFrame:
     table, rows = loop.table, loop.next(size).rows
     cells, blank = table.rows.take(rows).frame, pl.Series(dtype=pl.String).clear(len(rows))
     vectors = {column.name for column in loop.encoded.schema.columns if column.kind == "vector"}
-    unreadable = {*vectors, table.labeled.label_column, *({RECORD} & {*table.source.not_features})}
+    unreadable = {
+        *vectors,
+        *table.minor_summaries,
+        table.labeled.label_column,
+        *({RECORD} & {*table.source.not_features}),
+    }
     wanted = (table.roles.id, *(table.roles.keep or (name for name in cells.columns if name not in unreadable)))
     columns = {_id_heading(loop): table.units.ids_at(rows), ANSWER: blank, NOTE: blank}
     taken = {*map(folded, columns), KEY}

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from aucrank._columns import find_leaks
 from aucrank._core.arguments import read_count
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
@@ -13,6 +12,7 @@ from aucrank._jobs.options import LabelOptions
 from aucrank._jobs.progress import Progress
 from aucrank._jobs.running import start
 from aucrank._matching.labeling import ALL_OTHERS
+from aucrank._related.look_ahead import find_all_leaks
 from aucrank._reporting.replay import Replay
 from aucrank._review.decisions import Decision
 from aucrank._review.encoding import encode_table
@@ -114,4 +114,4 @@ def _leaks(loop: Loop, truth: Bools) -> list[str]:
     groups = loop.groups()
     groups[: len(loop.table.rows)] = np.where(truth[loop.table.units.of_row], P, N)
     sample = sample_of(loop.table, groups, _LEAK_ROWS)
-    return find_leaks(loop.encoded.schema, sample.block, sample.groups)
+    return find_all_leaks(loop.encoded.schema, sample.block, sample.groups)

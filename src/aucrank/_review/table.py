@@ -13,11 +13,11 @@ from aucrank._core.labels import U
 from aucrank._core.types import Hashes, Ints
 from aucrank._io import limits
 from aucrank._io.held import MemoryPart
-from aucrank._io.reading import open_table
 from aucrank._io.reading.names import listed, pick
 from aucrank._io.table import Table
 from aucrank._jobs.labeled import LabeledTable
-from aucrank._jobs.roles import Roles, find_roles
+from aucrank._jobs.related import join_events, open_to_learn, with_summaries
+from aucrank._jobs.roles import Roles
 from aucrank._jobs.running import Runner
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Segment
@@ -39,6 +39,8 @@ class HeldTable:
     snapshot: Snapshot
     # The same rows and those from outside, for the passes of a fit.
     labeled: LabeledTable
+    # The snapshot's rows from outside, with their summaries of events.
+    outside: SampledRows | None
 
     @property
     def name(self) -> str:
@@ -49,12 +51,17 @@ class HeldTable:
         """To show: a column of several types is text."""
         return self.rows.frame
 
+    @cached_property
+    def minor_summaries(self) -> set[str]:
+        """Those that would crowd a sheet or the page. A reason may still name one."""
+        return {m.name for recipe in self.labeled.related for m in recipe.measures if not recipe.is_headline(m)}
+
     def with_labels(self, groups: Ints) -> "HeldTable":
         """The same table with other starting labels, which are alike within each unit."""
         rows = replace(self.rows, groups=groups, reviewed=np.zeros(len(groups), dtype=bool))
         is_unlabeled = self.units.any_row(groups == U)
         snapshot = replace(self.snapshot, groups=groups, reviewed=rows.reviewed, is_unlabeled=is_unlabeled)
-        labeled = starting_labels.relabeled(self.labeled, rows, snapshot.outside)
+        labeled = starting_labels.relabeled(self.labeled, rows, self.outside)
         return replace(self, rows=rows, snapshot=snapshot, labeled=labeled)
 
     def names_at(self, rows: Ints) -> list[str]:
@@ -65,8 +72,8 @@ def hold_table(
     runner: Runner, settings: Settings, before: Snapshot | None = None, kept: Snapshot | None = None
 ) -> HeldTable:
     """`before` is what the project last saw. `kept` is the same, unless its labels are being given again."""
-    table = _in_memory(runner, open_table(settings.given.data, settings.given.reading, beside=settings.labels.lists))
-    roles = find_roles(table, settings.given, settings.learning)
+    table, roles, related = open_to_learn(runner, settings.given, settings.labels, settings.learning)
+    table = _in_memory(runner, table)
     labeled = starting_labels.find_labels(runner, table, settings.labels, roles, kept)
     roles.require_apart_from(labeled.label_column)
     rows = _rows_of(replace(segment, columns=table.columns) for segment in labeled.own)
@@ -107,7 +114,15 @@ def hold_table(
         outside=outside,
         lacking=labeled.lacking,
     )
-    return HeldTable(table, roles, rows, units, snapshot, starting_labels.relabeled(labeled, rows, outside))
+    # The snapshot knows only the table's own cells, so new events do not count as edits.
+    if related is not None:
+        joined = join_events(runner, related, table, roles.id, labeled.own, [] if outside is None else [outside.frame])
+        labeled = replace(labeled, segments=tuple(labeled.own))
+        table, labeled, roles = with_summaries(joined, related, table, labeled, settings.given, settings.learning)
+        limits.REVIEW_CELLS.check(len(rows) * len(table.columns), table.name)
+        rows = replace(rows, cells=joined.summaries.added_to(rows.cells))
+        outside = outside and replace(outside, cells=joined.summaries.added_to(outside.cells))
+    return HeldTable(table, roles, rows, units, snapshot, starting_labels.relabeled(labeled, rows, outside), outside)
 
 
 def _in_memory(runner: Runner, table: Table) -> Table:

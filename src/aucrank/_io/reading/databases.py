@@ -34,11 +34,15 @@ def open_database(source: Any, options: ReadOptions, beside: Beside = ()) -> Tab
         database.snapshot(),
     ):
         tables = database.tables()
-        main = options.query or _table(database, tables, "--table", options.table)
         others = {text: (flag, _sibling(database, tables, flag, text)) for flag, text in beside if _is_name(text)}
+        # With events and no main table, the result has only siblings.
+        has_main = options.table is not None or not any(
+            flag == "--related" and found for flag, found in others.values()
+        )
+        main = options.query or (_table(database, tables, "--table", options.table) if has_main else None)
         # The small ones first, so that a fault in them does not wait for the large one.
         siblings = {text: _read(database, flag, found) for text, (flag, found) in others.items() if found}
-        table = _read(database, "--query", main)
+        table = _read(database, "--query", main) if main else Table(database.name, (), ())
     unused = options.unused(("table", "query", *["skip_footer"] * (options.skip_footer == 0)))
     guesses = (*table.guesses, *(f"{flag} has no effect on a database." for flag in unused))
     return replace(table, guesses=guesses, siblings=siblings)

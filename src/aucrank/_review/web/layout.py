@@ -29,6 +29,7 @@ class Layout:
         self._table, roles = table, table.roles
         learned = {column.name: column for column in schema.columns}
         hidden = {table.units.column, *roles.ignore, *{RECORD} & {*table.source.not_features}} - {*roles.keep}
+        hidden |= table.minor_summaries - {*roles.keep}
         hidden |= {column.name for column in schema.columns if column.kind == "vector"}
         readable = [cells.name for cells in table.cells if cells.name not in hidden and _is_readable(cells)]
         # What was asked for, then what is learned from, then the rest.
