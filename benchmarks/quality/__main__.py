@@ -6,11 +6,12 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality.bench import Bench
+from benchmarks.quality.events import EVENT_SECTIONS
 from benchmarks.quality.peer_sections import PEER_SECTIONS
 from benchmarks.quality.review_sections import REVIEW_SECTIONS
 from benchmarks.quality.sections import RANKING_SECTIONS, NotMeasuredError
 
-SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS
+SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS | EVENT_SECTIONS
 
 
 def main() -> None:

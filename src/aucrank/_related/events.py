@@ -69,7 +69,7 @@ def read_events(
         raise InputError(f"--related: {table.name} has no rows. Check the export that made it.")
     if clock is None:
         return Events(noun, held, key, None, rows, None, 0, ())
-    warnings = tuple(f"{table.name}: {text}" for text in _on_dates(clock, drift, undated, rows))
+    warnings = tuple(f"{noun}: {text}" for text in _on_dates(clock, drift, undated, rows))
     if undated == rows:
         raise InputError(" ".join(warnings))
     if not days:

@@ -21,9 +21,9 @@ _ABRUPT = 0.05
 # It takes so many days with events to have a pace.
 _LEAST_DAYS = 3
 # Of the known cases with a pace, at least this share stop abruptly, so many times the others' share, and not by chance.
-_LEAST_SHARE, _LEAST_RATIO, _CHANCE = 0.4, 2.5, 1e-3
+_LEAST_SHARE, _LEAST_RATIO, _CHANCE = 0.3, 3, 1e-3
 # Honest summaries often hold all known cases and half of the others, since the cases are among the active.
-_WIDEST_RULE = 0.15
+_WIDEST_RULE = 0.25
 
 
 def find_all_leaks(

@@ -70,7 +70,7 @@ def open_anew(
         names = [name for name in table.columns if name not in ignored]
         dating = find_clock(table, names, time, own)
         kept = [key, *(name for name in names if name not in dating.columns), *[dating.clock and dating.clock.name]]
-        table = replace(table, guesses=(*table.guesses, *(f"{table.name}: {guess}" for guess in dating.guesses)))
+        table = replace(table, guesses=(*table.guesses, *(f"{noun}: {guess}" for guess in dating.guesses)))
         found.append(read_events(noun, table, {name: name for name in kept if name}, key, dating.clock, as_of))
         plans.append(own)
     return _related(found, plans, as_of, {noun: table.columns for noun, table in tables.items()})
@@ -129,7 +129,7 @@ def _related(
             "--related-time, or leave out --as-of."
         )
     cutoff = as_of or (Cutoff.after_day(max(last_days)) if last_days else None)
-    warnings = (f"{e.name}: {text}" for e in found if cutoff for text in _on_period(e, cutoff, as_of is not None))
+    warnings = (f"{e.noun}: {text}" for e in found if cutoff for text in _on_period(e, cutoff, as_of is not None))
     return Related(tuple(found), tuple(plans), cutoff, tuple(warnings), headings)
 
 

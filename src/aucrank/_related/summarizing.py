@@ -174,5 +174,5 @@ def _is_basic(recipe: Recipe, measure: Measure) -> bool:
 
 
 def _named(events: Events, result: Summarized) -> Summarized:
-    guesses, warnings = ([f"{events.name}: {text}" for text in some] for some in (result.guesses, result.warnings))
+    guesses, warnings = ([f"{events.noun}: {text}" for text in some] for some in (result.guesses, result.warnings))
     return replace(result, guesses=(*events.table.guesses, *guesses), warnings=(*events.warnings, *warnings))
