@@ -48,6 +48,18 @@ def estimators():
     yield "one-vs-rest", aucrank.OneVsRestRanker(aucrank.SAMULT()).fit(X, classes), X
 
 
+def orders():
+    """Events by a formula, so that they are the same under every NumPy."""
+    n = np.arange(1200)
+    columns = {
+        "id": [f"C{row:03}" for row in n**2 % 151],
+        "day": (np.datetime64("2024-01-01") + n * 7 % 193).astype(str),
+        "amount": [f"${cents / 100:.2f}" for cents in n**3 % 9973],
+        "channel": np.array(["web", "shop", "phone"])[n**2 % 7 % 3],
+    }
+    return {"orders": pl.DataFrame(columns)}
+
+
 def table_models(folder):
     random, n = np.random.default_rng(0), 150
     risky = random.random(n) < 0.3
@@ -86,6 +98,8 @@ def table_models(folder):
     pipeline = make_pipeline(aucrank.TableEncoder(ignore=["id"], types={"zip": "category"}), aucrank.SAMULT())
     yield "pipeline", pipeline.fit(table, np.where(table["id"].is_in(known), 1, np.nan)), table
     yield "table-kinds", model, table.with_columns(pl.col("zip").cast(int), opened=45300 + pl.int_range(n))
+    model = aucrank.rank(table["id", "plan"], id="id", positives=known, method="samult", related=orders()).model
+    yield "table-related", model, table["id", "plan"]
     X, y = make_pnu(30, 30, 0, d=3)
     lines = "".join(
         f"{int(label)} 1:{row[0]:.3f} 2:{row[1]:.3f} 7:{row[2]:.3f}\n" for row, label in zip(X, y, strict=True)
@@ -107,7 +121,8 @@ def scores_of(model, rows, folder):
         warnings.simplefilter("ignore", aucrank.RankingWarning)  # A few rows may pass for drift.
         if hasattr(model, "decision_function"):
             return model.decision_function(data)
-        return model.score(data, embed=ENCODER if embedded_columns(model.schema) else None)["score"].to_numpy()
+        embed, related = ENCODER if embedded_columns(model.schema) else None, orders() if model.related else None
+        return model.score(data, embed=embed, related=related)["score"].to_numpy()
 
 
 def write_missing(scratch):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+import polars as pl
 
 from aucrank._columns import ColumnOptions, Survey, infer_schema, survey
 from aucrank._columns.date_numbers import SERIAL_1970, SERIAL_2100
@@ -51,7 +52,7 @@ def find_clock(events: Table, names: Sequence[str], asked: str | None, options: 
     if not candidates:
         return Dating(None)
     options = replace(options, types={name: types[name] for name in candidates if name in types})
-    whole = reduce(Survey.merge, (survey(block, options) for block in events.blocks(candidates)))
+    whole = reduce(Survey.merge, (survey(_to_the_hour(block), options) for block in events.blocks(candidates)))
     dates = {name: column for name, column in whole.columns.items() if name in units or _holds_dates(column)}
     if asked is not None and asked not in dates:
         raise InputError(
@@ -83,6 +84,13 @@ def _first_rows(events: Table, names: Sequence[str]) -> Iterator[Block]:
         yield replace(block, frame=block.frame.head(left))
         if (left := left - block.frame.height) <= 0:
             return
+
+
+def _to_the_hour(block: Block) -> Block:
+    """Minutes say nothing of how dates are written, and without them there are few distinct cells to parse."""
+    columns = {name: block.column(name) for name in block.frame.columns}
+    hours = {n: c.str.replace("([0-9]):[0-9]{2}.*", "${1}:00") for n, c in columns.items() if c.dtype == pl.String}
+    return replace(block, frame=pl.DataFrame(columns | hours))
 
 
 def _surveyed(blocks: Iterator[Block], options: ColumnOptions) -> dict[str, ColumnSurvey]:

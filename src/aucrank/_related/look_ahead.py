@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from aucrank._columns import Schema, find_leaks
-from aucrank._columns.cells import as_floats
-from aucrank._columns.leaks import one_row_each, tightest_rule
+from aucrank._columns.cells import Cells, as_floats
+from aucrank._columns.leaks import Rule, one_row_each, tightest_rule
 from aucrank._core.labels import GROUP_NAMES, known_group
 from aucrank._core.types import Floats, Hashes, Ints
 from aucrank._io.table import Block
@@ -22,8 +22,9 @@ _ABRUPT = 0.05
 _LEAST_DAYS = 3
 # Of the known cases with a pace, at least this share stop abruptly, so many times the others' share, and not by chance.
 _LEAST_SHARE, _LEAST_RATIO, _CHANCE = 0.3, 3, 1e-3
-# Honest summaries often hold all known cases and half of the others, since the cases are among the active.
-_WIDEST_RULE = 0.25
+# The most of the other rows that a rule may hold, if it asks for an amount, or only for having an event of some kind.
+# Honest summaries often hold all known cases and many others, since the cases are among the most active.
+_WIDEST_AMOUNT, _WIDEST_PRESENCE = 0.05, 0.25
 
 
 def find_all_leaks(
@@ -73,10 +74,18 @@ def _chance_of_silence(days: Floats, span: Floats, silence: Floats) -> Floats:
 
 
 def _giveaway(columns: list[SummaryColumn], sample: Block, groups: Ints) -> Iterator[str]:
-    rules = ((tightest_rule(c, c.read(sample.column(c.name)), groups, len(columns)), c.name) for c in columns)
-    if found := [(rule, name) for rule, name in rules if rule and rule.share <= _WIDEST_RULE]:
+    if found := [(rule, column.name) for column in columns for rule in _rules(column, sample, groups, len(columns))]:
         rule, name = min(found, key=lambda pair: (round(pair[0].share, 2), -pair[0].hits, len(pair[1])))
         yield (
             f"by itself, {name!r} picks out {rule}. If such events follow a confirmation, as a chargeback does, the "
             "model finds cases that are known already."
         )
+
+
+def _rules(column: SummaryColumn, sample: Block, groups: Ints, n_columns: int) -> Iterator[Rule]:
+    views = [(cells := column.read(sample.column(column.name)), _WIDEST_AMOUNT)]
+    if column.measure.statistic in ("count", "share"):
+        views.append((Cells(np.where(cells.values > 0, 1.0, np.nan)), _WIDEST_PRESENCE))
+    for view, widest in views:
+        if (rule := tightest_rule(column, view, groups, n_columns)) and rule.share <= widest:
+            yield rule

@@ -1,0 +1,174 @@
+"""Events in rank, fit, score, evaluate and the review."""
+
+import re
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import aucrank
+from aucrank._related import opening
+from tests.cli.helpers import refusal, run, scores_by_id, write_ids
+from tests.related.helpers import START, ranked, shop
+
+TABLE, ORDERS, KEEN = shop()
+KNOWN, PLACED = KEEN[::2], pl.col("placed")
+LABELS = "--id customer --positives known.txt"
+FLAGS = f"{LABELS} --method samult"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.write_csv("customers.csv")
+    ORDERS.write_csv("orders.csv")
+    write_ids(KNOWN)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return ranked(TABLE, ORDERS, KNOWN, reasons=3, keep="orders: count, last 90 days")
+
+
+def test_reasons_are_plain_and_true(result):
+    assert result.summary.warnings == ()
+    counts, checked = result.list["orders: count, last 90 days"], 0
+    typical = sorted(ORDERS.filter(START + timedelta(90) <= PLACED, customer=name).height for name in TABLE["customer"])
+    for count, reasons in zip(counts, result.list.select("^reason_.$").rows(), strict=True):
+        for reason in filter(re.compile(r"\d+ orders in the last 90").match, filter(None, reasons)):
+            assert reason.startswith(f"{count} orders in the last 90 days, typical {typical[99]} (")
+            checked += 1
+    assert checked
+
+
+def test_a_saved_model_scores_as_rank_did(result):
+    run(f"fit customers.csv --related orders.csv {FLAGS} -o model.zip")
+    ORDERS.select(reversed(ORDERS.columns)).rename(str.upper).write_parquet("export.parquet")
+    scores = scores_by_id(run("score model.zip customers.csv --related export.parquet --strict").frame)
+    assert scores_by_id(result.list).items() <= scores.items()
+    write_ids(KEEN[1::2], "later.txt")
+    summary = run("evaluate model.zip customers.csv --related orders.csv --positives later.txt --json").summary
+    assert summary["quality"]["auc_pu"]["value"] > 0.7
+    assert "--related" in refusal("score model.zip customers.csv")
+    assert "summarizes events" in refusal("export model.zip --sql sqlite")
+    assert "overwrite the input" in refusal("score model.zip customers.csv --related orders.csv -o orders.csv")
+
+
+def test_next_month_is_summarized_over_as_many_days(result):
+    moved = ORDERS.with_columns(PLACED + timedelta(35))
+    older = ORDERS.filter(START + timedelta(35) > PLACED)
+    expected = result.model.score(TABLE, related=ORDERS, strict=True)
+    assert_frame_equal(
+        result.model.score(TABLE, related=pl.concat([older, moved]), strict=True), expected, check_exact=True
+    )
+    assert_frame_equal(result.model.score(TABLE[7], related=ORDERS), expected[7], check_exact=True)
+
+
+def test_next_months_changes_are_named(result):
+    renamed = ORDERS.with_columns(pl.col("channel").replace("phone", "app"))
+    with pytest.raises(aucrank.InputError, match=r"orders: Column 'channel' has categories .* 'app'"):
+        result.model.score(TABLE, related=renamed, strict=True)
+    result.model.score(TABLE, related=renamed, strict=True, allow_drift="channel")
+    with pytest.raises(aucrank.InputError, match=r"lacks a column .* 'amount'"):
+        result.model.score(TABLE, related=ORDERS.drop("amount"))
+    with pytest.raises(aucrank.InputError, match=r"cover 30 days, .* but the model's summaries cover 180"):
+        result.model.score(TABLE, related=ORDERS.filter(START + timedelta(150) <= PLACED), strict=True)
+
+
+def test_known_rows_from_outside_the_table_get_their_events(result):
+    inside, outside = (TABLE.filter(pl.col("customer").is_in(KNOWN) == side) for side in (False, True))
+    apart = ranked(inside, ORDERS, outside)
+    assert np.corrcoef(*(r.list.sort("customer")["score"] for r in (apart, result)))[0, 1] > 0.95
+    with pytest.raises(aucrank.InputError, match="cannot be given their events"):
+        ranked(inside.with_columns(rich=True), ORDERS, outside.drop("customer").with_columns(rich=False))
+
+
+def test_a_label_that_the_events_repeat_is_not_learned():
+    label = {"keen": pl.when(pl.col("customer").is_in(KNOWN)).then(1)}
+    table, orders = TABLE.with_columns(**label), ORDERS.with_columns(**label)
+    model = ranked(table, orders, None, label="keen", positive=1).model
+    assert not any("keen" in name for name in model.schema.names)
+
+
+def test_a_frozen_accounts_silence_is_noticed_until_as_of_precedes_it():
+    frozen = ORDERS.filter(~pl.col("customer").is_in(KNOWN) | (START + timedelta(110) > PLACED))
+    summary = ranked(TABLE, frozen, KNOWN).summary
+    assert summary.verdict == "doubtful"
+    (warning,) = summary.warnings
+    assert re.search(r"'orders' may give the label away: they stop abruptly .* --as-of", warning)
+    assert ranked(TABLE, frozen, KNOWN, as_of=(START + timedelta(109)).date()).summary.warnings == ()
+
+
+def test_events_that_only_known_cases_have_are_noticed():
+    disputes = ORDERS.filter(pl.col("customer").is_in([*KNOWN, "C001", "C002"]))["customer", "placed"]
+    (warning,) = ranked(TABLE, {"orders": ORDERS, "disputes": disputes}, KNOWN).summary.warnings
+    assert "The 'disputes' may give the label away: by itself, 'disputes: count' picks out 20 of 20" in warning
+
+
+def test_a_review_remembers_its_events():
+    run(f"batch next --related orders.csv --as-of 2024-05-31 {LABELS} --project p.review --size 5 -o sheet.csv")
+    sheet = pl.read_csv("sheet.csv")
+    before = ORDERS.filter(PLACED.dt.month() < 6)
+    assert sheet["orders: count"].to_list() == [before.filter(customer=name).height for name in sheet["customer"]]
+    assert not any("lowest" in name for name in sheet.columns)
+    Path("moved").mkdir()
+    for name in ("p.review", "orders.csv"):
+        Path(name).rename(Path("moved", name))
+    with aucrank.Review(project="moved/p.review") as review:
+        assert review.next(5)["customer"].to_list() == sheet["customer"].to_list()
+        review.record({name: name in KEEN for name in sheet["customer"]})
+        scores = scores_by_id(review.model.score(None, related=ORDERS, as_of="2024-05-31"))
+        remaining = review.remaining()
+        assert remaining["score"].to_list() == pytest.approx([scores[name] for name in remaining["customer"]], abs=1e-4)
+
+
+def test_a_review_of_frames_asks_for_its_events_again():
+    inside, outside = (TABLE.filter(pl.col("customer").is_in(KNOWN) == side) for side in (False, True))
+    with aucrank.Review(inside, id="customer", positives=outside, related=ORDERS, project="p.review") as review:
+        first = review.next(10)
+    assert first["customer"].is_in(KEEN).sum() >= 4
+    with pytest.raises(aucrank.InputError, match="pass them again"):
+        aucrank.Review(inside, project="p.review")
+    with aucrank.Review(inside, related=ORDERS, project="p.review", strict=True) as review:
+        assert_frame_equal(review.next(10), first)
+
+
+def test_tables_of_a_database_come_from_one_snapshot(result, monkeypatch):
+    with closing(sqlite3.connect("shop.db")) as database, database:
+        database.execute("CREATE TABLE customers (customer TEXT, age INTEGER)")
+        database.execute("CREATE TABLE orders (customer TEXT, placed TEXT, amount REAL, channel TEXT, gift INTEGER)")
+        database.executemany("INSERT INTO customers VALUES (?, ?)", TABLE.rows())
+        database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", ORDERS.cast({"placed": pl.String}).rows())
+    alone = run(f"rank sqlite:///shop.db --related orders {FLAGS}").frame
+    assert_frame_equal(alone, run(f"rank --related orders.csv {FLAGS}").frame, check_exact=True)
+    line = f"sqlite:///shop.db --table customers --related orders {FLAGS}"
+    run(f"batch next {line} --project p.review -o sheet.csv")
+    assert run("batch status --project p.review --json").summary["warnings"] == []
+    assert "overwrite an input" in refusal(f"rank {line} -o sqlite:///shop.db --into orders --replace")
+
+    def after_a_deletion(*arguments):
+        with closing(sqlite3.connect("shop.db")) as database, database:
+            database.execute("DELETE FROM orders")
+        return find_key(*arguments)
+
+    find_key = opening.find_key
+    monkeypatch.setattr(opening, "find_key", after_a_deletion)
+    assert scores_by_id(run(f"rank {line}").frame) == scores_by_id(result.list)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"rank {FLAGS}", "No table was given"),
+        (f"rank customers.csv --as-of 2024-05-31 {FLAGS}", "Name one with --related"),
+        (f"rank --related orders.csv --related orders.csv {FLAGS}", "two tables of 'orders'"),
+        ("rank --related orders.csv --id customer --label gift --positive true", "List the known IDs"),
+    ],
+)
+def test_flags_that_do_not_fit_are_refused(line, message):
+    assert message in refusal(line)
