@@ -68,7 +68,7 @@ def test_bad_input_gets_one_message(table, line, words):
 )
 def test_outputs_are_checked_before_any_work(table, monkeypatch, flags, words):
     Path("link.csv").symlink_to("table.csv")
-    monkeypatch.setattr(fitting, "open_table", None)
+    monkeypatch.setattr(fitting, "open_to_learn", None)
     assert words in refusal(f"rank table.csv {FAST} {flags}")
 
 

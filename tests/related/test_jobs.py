@@ -88,6 +88,13 @@ def test_known_rows_from_outside_the_table_get_their_events(result):
         ranked(inside.with_columns(rich=True), ORDERS, outside.drop("customer").with_columns(rich=False))
 
 
+def test_customers_without_events_are_not_copies_of_each_other():
+    idle = [f"I{number:03}" for number in range(300)]
+    table = pl.DataFrame({"customer": [*TABLE["customer"], *idle], "plan": np.resize(["a", "b", "c"], 500)})
+    summary = ranked(table, ORDERS, [*KEEN, *idle[:10]]).summary
+    assert (summary.verdict, summary.notes) == ("useful", ())
+
+
 def test_a_label_that_the_events_repeat_is_not_learned():
     label = {"keen": pl.when(pl.col("customer").is_in(KNOWN)).then(1)}
     table, orders = TABLE.with_columns(**label), ORDERS.with_columns(**label)

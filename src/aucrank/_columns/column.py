@@ -60,6 +60,8 @@ class Column(ABC):
     features_per_byte: ClassVar[int] = 0
     # Whether a reason can say how common a cell is. If not, `explain` gives the reasons.
     has_traits: ClassVar[bool] = True
+    # Whether it summarizes a table of events.
+    is_summary: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls) and CLASS_OF_COLUMN_KIND.setdefault(cls.kind, cls) is not cls:

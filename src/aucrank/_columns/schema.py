@@ -64,7 +64,8 @@ class Schema:
     @cached_property
     def layout(self) -> Layout:
         texts = (column.text_features(self.spans[column.name].start) for column in self.columns)
-        return Layout(self.vectors, tuple(filter(None, texts)))
+        summaries = (range(self.width)[self.spans[column.name]] for column in self.columns if column.is_summary)
+        return Layout(self.vectors, tuple(filter(None, texts)), tuple(chain.from_iterable(summaries)))
 
     @cached_property
     def filled_width(self) -> int:

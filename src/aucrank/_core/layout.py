@@ -22,3 +22,5 @@ class Layout:
     # Runs of columns that are each one vector, such as an embedding.
     vectors: tuple[range, ...] = ()
     texts: tuple[TextFeatures, ...] = ()
+    # The columns that summarize events. They vary together: all rows without events are alike in every one.
+    summaries: tuple[int, ...] = ()

@@ -172,7 +172,7 @@ def _open_all(given: Input, reading: int, beside: Beside) -> tuple[Table | None,
     given.related.require_sources()
     sources = given.related.sources
     if given.data is None and not sources:
-        raise InputError("No table was given. Name one, or name a table of events with --related.")
+        raise InputError("No table was given. Name one, or a table of events with --related. See aucrank rank --help.")
     beside = [*beside, *(("--related", source) for source in sources.values())]
     main = None if given.data is None else open_table(given.data, given.reading, reading, beside)
     events = {noun: open_events(source, main, given.reading, reading) for noun, source in sources.items()}

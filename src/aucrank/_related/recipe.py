@@ -89,6 +89,9 @@ class Recipe:
 def measure_name(
     noun: str, statistic: Statistic, window: int | None = None, column: str | None = None, level: str | None = None
 ) -> str:
-    """Such as "purchases: mean price, last 30 days". The whole history has no window, since its length varies."""
+    """Such as "purchases: mean price, last 30 days". The whole history has no window, since its length varies.
+
+    A saved recipe's basic measures are looked up by these names, so they never change.
+    """
     what = statistic if column is None else f"{statistic} {column}" if level is None else f"share of {column} = {level}"
     return f"{noun}: {what}" + (f", last {window} days" if window else "")

@@ -23,6 +23,8 @@ class SummaryColumn(Number):
     # Whether the values are seconds.
     is_duration: bool = field(kw_only=True)
 
+    is_summary = True
+
     def argue(self, series: pl.Series, findings: list[list[Finding]], drop: ScoreDrop) -> list[str]:
         ranges = ("" if found.facet == MISSING_FACET else found.range(self._show) for found, *_ in findings)
         texts = self.explain(series, 0, drop)
@@ -89,7 +91,7 @@ def summary_columns(schema: Schema) -> list[SummaryColumn]:
 
 
 def without_summaries(schema: Schema) -> Schema:
-    return replace(schema, columns=tuple(c for c in schema.columns if not isinstance(c, SummaryColumn)))
+    return replace(schema, columns=tuple(c for c in schema.columns if not c.is_summary))
 
 
 def free_to_drift(schema: Schema) -> list[str]:

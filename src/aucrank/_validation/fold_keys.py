@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from aucrank._core.hashing import scramble
+from aucrank._core.hashing import row_hashes, scramble
 from aucrank._core.labels import U
 from aucrank._core.matrices import take_rows
 from aucrank._core.rows import Rows
@@ -51,7 +51,7 @@ def _copy_keys(rows: Rows, values: Hashes) -> Hashes:
     if not (ascending[_LEAST_EXPECTED - 1 :] == ascending[: 1 - _LEAST_EXPECTED]).any():
         return values
     _, first, kind, repeats = np.unique(values, return_index=True, return_inverse=True, return_counts=True)
-    by_chance = _equal_by_chance(take_rows(rows.X, first), repeats)[kind]
+    by_chance = _equal_by_chance(take_rows(rows.X, first), repeats, rows.layout.summaries)[kind]
     # Number the repeats of each row within its group. They are interchangeable, so the rows' order does not matter.
     _, run, lengths = np.unique(kind * 3 + rows.groups, return_inverse=True, return_counts=True)
     number = np.empty(len(rows), dtype=np.int64)
@@ -62,12 +62,14 @@ def _copy_keys(rows: Rows, values: Hashes) -> Hashes:
     return np.where(by_chance, scramble(values + scramble((3 * number + rows.groups).astype(np.uint64))), values)
 
 
-def _equal_by_chance(distinct: Matrix, repeats: Ints) -> Bools:
+def _equal_by_chance(distinct: Matrix, repeats: Ints, summaries: tuple[int, ...]) -> Bools:
     """For each distinct row, whether its columns' own frequencies explain how often it occurs."""
-    columns = sparse.csc_array(distinct)
+    columns, expected = sparse.csc_array(distinct), np.full(len(repeats), float(repeats.sum()))
+    if summaries:  # They count as one column.
+        expected *= _shares(np.unique(row_hashes(columns[:, list(summaries)].tocsr()), return_inverse=True)[1], repeats)
+        columns = columns[:, np.setdiff1d(np.arange(columns.shape[1]), summaries)]
     if np.count_nonzero(np.diff(columns.indptr)) > _MOST_CHANCE_COLUMNS:
         return np.zeros(len(repeats), dtype=bool)
-    expected = np.full(len(repeats), float(repeats.sum()))
     # Neighbouring columns that are never non-zero together encode one category, and count as one column.
     codes = np.zeros(len(repeats), dtype=np.int64)
     for start, stop in pairwise(columns.indptr):
