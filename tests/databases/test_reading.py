@@ -2,6 +2,7 @@ import gc
 import pickle
 import shlex
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
@@ -174,6 +175,16 @@ def test_a_missing_driver_names_its_extra(shop, monkeypatch):
     monkeypatch.delitem(sys.modules, f"aucrank._io.databases.{module}", raising=False)
     monkeypatch.setitem(sys.modules, driver, None)
     assert f"pip install 'aucrank[{extra}]'" in refusal(shop.rank)
+
+
+@only("duckdb")
+def test_duckdb_draws_no_progress_bar_among_the_rows(shop):
+    script = (
+        "import sys; from aucrank._io.databases.connecting import connected\n"
+        "with connected(sys.argv[1]) as database: print(*database.connection.sql(sys.argv[2]).fetchone())"
+    )
+    command = [sys.executable, "-c", script, shop.url, "SELECT current_setting('enable_progress_bar')"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
 
 
 def test_odd_names_stay_names(shop):

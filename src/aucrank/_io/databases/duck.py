@@ -44,6 +44,7 @@ class DuckDB(Database):
         remedy = "Check that it is a DuckDB file which no program holds open. In Python, pass an open connection."
         with cls.failing_as(f"Cannot open {url}", remedy):
             database = cls(duckdb.connect(url.file.absolute(), read_only=not write, config=settings), url.name)
+        database._rows("SET enable_progress_bar = false")  # It would go to standard output, among the rows.
         if database.identity() is None:  # DuckDB opens a CSV file as a view in memory, and would lose what is written.
             raise InputError(f"{url.place} is not a DuckDB database. Give a file of data without duckdb:///.")
         return database
