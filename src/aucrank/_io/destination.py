@@ -91,7 +91,7 @@ def checked_destination(
     read_from, uuids = None, set[str]()
     if is_url(source):
         with connected(source) as database:
-            read_from, uuids = database.identity(), _uuid_columns(database, reading)
+            read_from, uuids = _about_input(database, reading)
     file = (address := parse_url(url)).file
     destination = Destination(address, table, replace, frozenset(uuids), file is not None and not file.exists())
     with destination.transaction() as database:
@@ -104,14 +104,15 @@ def checked_destination(
     return destination
 
 
-def _uuid_columns(database: Database, reading: ReadOptions) -> set[str]:
+def _about_input(database: Database, reading: ReadOptions) -> tuple[object, set[str]]:
+    """The database's identity, and the input's columns of UUIDs."""
     try:
         with database.snapshot():
             named = tables_named(reading.table, database.tables()) if reading.table else []
-            query = f"SELECT * FROM {named[0].sql}" if named else reading.query
-            return database.uuid_columns(query) if query and is_query(query) else set()
+            query = named[0].select_all if named else reading.query
+            return database.identity(), database.uuid_columns(query) if query and is_query(query) else set()
     except database.errors:  # Reading the table is about to name the fault.
-        return set()
+        return None, set()
 
 
 def _read_by(database: Database, inputs: Iterable[object]) -> set[TableName]:

@@ -14,7 +14,7 @@ from aucrank._io.databases.urls import DatabaseUrl
 # A result's rows, a bounded number at a time, as columns.
 Batches = Generator[list[pl.Series], None, None]
 
-_FETCH_CELLS, _FETCH_ROWS = 2**18, 10_000
+_FETCH_CELLS, _FETCH_ROWS = 2**18, 2048
 # PostgreSQL's names, which DuckDB knows too, and from which SQLite takes a column's affinity.
 _SQL_TYPES: dict[type[pl.DataType], str] = {
     pl.Boolean: "boolean",
@@ -32,6 +32,10 @@ class TableName(NamedTuple):
     @property
     def sql(self) -> str:
         return ".".join(quoted(part) for part in self if part)
+
+    @property
+    def select_all(self) -> str:
+        return f"SELECT * FROM {self.sql}"
 
     def __str__(self) -> str:
         return ".".join(filter(None, self))
@@ -104,12 +108,17 @@ class Database(ABC):
         return " ".join(str(error).partition("\n\n")[0].split()).rstrip(".")
 
     @classmethod
+    def remedy(cls, error: Exception) -> str | None:
+        """Where the error itself shows what to do."""
+        return None
+
+    @classmethod
     @contextmanager
     def failing_as(cls, what: str, remedy: str) -> Iterator[None]:
         try:
             yield
         except cls.errors as error:
-            raise InputError(f"{what} ({cls.cause(error)}). {remedy}") from None
+            raise InputError(f"{what} ({cls.cause(error)}). {cls.remedy(error) or remedy}") from None
 
 
 def quoted(name: str) -> str:

@@ -16,8 +16,10 @@ from aucrank._core.errors import InputError
 from aucrank._io.databases.database import Batches, Database, TableName, fetch_size
 from aucrank._io.databases.urls import DatabaseUrl
 
-# Left alone, DuckDB caches what it scans in up to 80% of the memory. Options in the URL override these.
-_SETTINGS = {"memory_limit": "256MB", "threads": "2", "autoinstall_known_extensions": "false"}
+# Options in the URL override these.
+_SETTINGS = {"threads": "2", "autoinstall_known_extensions": "false"}
+# Left alone, DuckDB caches what it scans in up to 80% of the memory. A scan needs little, and a join or a sort more.
+_SCAN_MB, _COLUMN_MB, _QUERY_MB = 128, 2, 2048
 _MOMENTS = {"date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns", "timestamp with time zone"}
 _PLAIN = {
     *(f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")),
@@ -34,6 +36,8 @@ FROM information_schema.tables WHERE table_catalog IN (current_database(), 'temp
 class DuckDB(Database):
     # Arrow passes on the faults of a running query as its own.
     errors = (duckdb.Error, pyarrow.ArrowException, OSError)
+    # Not in the user's own connection, nor where the URL sets a limit.
+    _limits_memory = False
 
     @classmethod
     def connect(cls, url: DatabaseUrl, *, write: bool) -> Self:
@@ -47,6 +51,7 @@ class DuckDB(Database):
         database._rows("SET enable_progress_bar = false")  # It would go to standard output, among the rows.
         if database.identity() is None:  # DuckDB opens a CSV file as a view in memory, and would lose what is written.
             raise InputError(f"{url.place} is not a DuckDB database. Give a file of data without duckdb:///.")
+        database._limits_memory = not {"memory_limit", "max_memory"} & url.options.keys()
         return database
 
     @contextmanager
@@ -72,6 +77,10 @@ class DuckDB(Database):
     def select(self, query: str) -> tuple[Sequence[str], Batches]:
         result = self._relation(query)
         types = result.types
+        if self._limits_memory:
+            stored = self._rows("SELECT schema_name, table_name FROM duckdb_tables()")
+            is_scan = any(query == TableName(*table).select_all for table in stored)
+            self._rows(f"SET memory_limit = '{(_SCAN_MB if is_scan else _QUERY_MB) + _COLUMN_MB * len(types)}MB'")
         projected = result.project(", ".join(f"{_readable(f'#{i}', kind)} AS c{i}" for i, kind in enumerate(types, 1)))
 
         def batches() -> Batches:
@@ -93,6 +102,10 @@ class DuckDB(Database):
         self.connection.register(name, pyarrow.table([cells.to_arrow() for cells in frame], frame.columns))
         self._rows(f"INSERT INTO {table.sql} SELECT * FROM {name}")
         self.connection.unregister(name)
+
+    @classmethod
+    def remedy(cls, error: Exception) -> str | None:
+        return "Allow more by ending the URL in ?memory_limit=8GB." if "Out of Memory" in str(error) else None
 
     def _relation(self, query: str) -> Any:
         # A read-only transaction would still let COPY or EXPORT write over files.

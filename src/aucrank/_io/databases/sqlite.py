@@ -64,6 +64,10 @@ class SQLite(Database):
         statement = f"INSERT INTO {table.sql} VALUES ({', '.join('?' * frame.width)})"
         self.connection.executemany(statement, zip(*columns, strict=True))
 
+    @classmethod
+    def remedy(cls, error: Exception) -> str | None:
+        return "Try again once the program that is using it has finished." if "is locked" in str(error) else None
+
     def _stored(self, cells: pl.Series) -> pl.Series:
         if cells.dtype.is_temporal():
             return cells.dt.to_string("iso")

@@ -95,11 +95,13 @@ def _held(tables: Mapping[TableName, bool]) -> str:
 def _read(database: Database, flag: str, source: TableName | str) -> Table:
     """A query's text stays out of the table's name, and so out of summaries and reports."""
     if isinstance(source, TableName):
-        name, query = f"{source.name} in {database.name}", f"SELECT * FROM {source.sql}"
+        name, query = f"{source.name} in {database.name}", source.select_all
         failing = database.failing_as(f"Cannot read {name}", "Check your rights to it, and the connection.")
     else:
         name, query = f"the query{f' of {flag}' * (flag != '--query')} on {database.name}", source
-        failing = database.failing_as(f"Cannot run {name}", "Check that it is one SELECT statement that only reads.")
+        failing = database.failing_as(
+            f"Cannot run {name}", "It must be one SELECT statement that runs in that database and only reads."
+        )
     with failing:
         headings, batches = database.select(query)
         limits.COLUMNS.check(len(headings), name)
