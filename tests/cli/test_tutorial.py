@@ -30,6 +30,10 @@ def test_the_tutorial_runs_as_written(monkeypatch):
     assert precision["low"] <= ranked.filter(pl.col("rank") <= 500)["fraud"].mean() <= precision["high"]
     assert pl.read_excel("scores.xlsx").height == 2000
 
+    with closing(sqlite3.connect("shop.db")) as shop:
+        stored = shop.execute("SELECT customer, score FROM ranked ORDER BY rank").fetchall()
+    assert stored == pl.read_csv("ranked.csv").select("customer", "score").rows()
+
     table = pl.read_csv("customers.csv", infer_schema=False)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE customers ({', '.join(table.columns)})")
