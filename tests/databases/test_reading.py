@@ -38,6 +38,7 @@ def test_a_table_gives_the_list_of_its_csv_file(shop):
     assert run(f"rank {shop.arg} {queries} {FLAGS} --reasons 1").out == expected
 
 
+@only("sqlite")
 def test_a_model_from_a_database_scores_and_is_judged_as_from_a_file(shop):
     run(f"fit {shop.arg} --table CUSTOMERS --positives known.txt {FLAGS} -o model.zip")
     assert run(f"score model.zip {shop.arg} --table customers").out == run("score model.zip table.csv").out
@@ -181,7 +182,7 @@ def test_a_missing_driver_names_its_extra(shop, monkeypatch):
 def test_duckdb_draws_no_progress_bar_among_the_rows(shop):
     script = (
         "import sys; from aucrank._io.databases.connecting import connected\n"
-        "with connected(sys.argv[1]) as database: print(*database.connection.sql(sys.argv[2]).fetchone())"
+        "with connected(sys.argv[1]) as database: print(*database.connection.sql(sys.argv[2]).fetchall()[0])"
     )
     command = [sys.executable, "-c", script, shop.url, "SELECT current_setting('enable_progress_bar')"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"

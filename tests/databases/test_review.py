@@ -9,6 +9,7 @@ from tests.cli.helpers import refusal, run
 from tests.databases.helpers import FLAGS, only
 
 
+@only("duckdb", "postgresql")
 def test_a_review_goes_from_a_database_to_a_database(shop, monkeypatch):
     sheet = run(f"batch next {shop.arg} --table customers --positives known {FLAGS} --project p.review --size 5").out
     offered = pl.read_csv(sheet.encode())

@@ -1,7 +1,7 @@
 """Opening a job's table together with its tables of events, and giving its rows their summaries."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -67,7 +67,7 @@ def open_to_learn(
 ) -> tuple[Table, Roles, Related | None]:
     """The main table without its summaries, and the roles of its own columns."""
     runner.progress.begin("Opening the table")
-    table, sources = _open_all(given, READING_VERSION, labels.lists)
+    table, sources, siblings = _open_all(given, READING_VERSION, labels.lists)
     if not sources:
         assert table is not None
         return table, find_roles(table, given, learning), None
@@ -86,7 +86,7 @@ def open_to_learn(
     runner.progress.begin("Reading the events")
     options = replace(given.styles, ignore=ignore, types=learning.types)
     related = open_anew(sources, given.related, id_column, owner, options)
-    table = table or _entities(related, id_column)
+    table = table or _entities(related, id_column, siblings)
     return table, _roles(table, given, learning, related, is_joined=False), related
 
 
@@ -101,13 +101,13 @@ def open_to_score(
             f"The model summarizes {listed(recipe.noun for recipe in recipes)} for each row. Pass the current "
             f"{'table' if len(recipes) == 1 else 'tables, each'} with --related."
         )
-    table, sources = _open_all(given, reading, beside)
+    table, sources, siblings = _open_all(given, reading, beside)
     if not sources:
         assert table is not None
         return table, None
     runner.progress.begin("Reading the events")
     related = open_again(sources, given.related, recipes, given.styles)
-    return table or _entities(related, given.id or id_column or ""), related
+    return table or _entities(related, given.id or id_column or "", siblings), related
 
 
 def join_events(
@@ -167,8 +167,8 @@ def _is_own(name: str, table: Table, related: Related) -> bool:
     return bool(match_columns(table.columns, [name])) or not related.has(name)
 
 
-def _open_all(given: Input, reading: int, beside: Beside) -> tuple[Table | None, dict[str, Table]]:
-    """The main table, if there is one, and the tables of events."""
+def _open_all(given: Input, reading: int, beside: Beside) -> tuple[Table | None, dict[str, Table], Mapping[str, Table]]:
+    """The main table, if there is one, the tables of events, and all other inputs that came from a database."""
     given.related.require_sources()
     sources = given.related.sources
     if given.data is None and not sources:
@@ -176,7 +176,7 @@ def _open_all(given: Input, reading: int, beside: Beside) -> tuple[Table | None,
     beside = [*beside, *(("--related", source) for source in sources.values())]
     main = None if given.data is None else open_table(given.data, given.reading, reading, beside)
     events = {noun: open_events(source, main, given.reading, reading) for noun, source in sources.items()}
-    return main if main and (main.columns or not events) else None, events
+    return main if main and (main.columns or not events) else None, events, main.siblings if main else {}
 
 
 def _roles(table: Table, given: Input, learning: Learning, related: Related, *, is_joined: bool) -> Roles:
@@ -193,9 +193,9 @@ def _roles(table: Table, given: Input, learning: Learning, related: Related, *, 
     return find_roles(table, replace(given, keep=tuple(filter(is_due, given.keep))), learning)
 
 
-def _entities(related: Related, id_column: str) -> Table:
+def _entities(related: Related, id_column: str, siblings: Mapping[str, Table]) -> Table:
     ids, first = entity_ids(related.events, related.cutoff), related.events[0]
     if not len(ids):
         raise InputError(f"Column {first.key!r} of {first.name} holds no ID. Check --id and --related-id.")
     guess = f"There is no main table, so the rows are the {len(ids):,} IDs that have events."
-    return replace(open_frame(pl.DataFrame({id_column: ids})), name=first.name, guesses=(guess,))
+    return replace(open_frame(pl.DataFrame({id_column: ids})), name=first.name, guesses=(guess,), siblings=siblings)
