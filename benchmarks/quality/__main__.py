@@ -10,8 +10,9 @@ from benchmarks.quality.events import EVENT_SECTIONS
 from benchmarks.quality.peer_sections import PEER_SECTIONS
 from benchmarks.quality.review_sections import REVIEW_SECTIONS
 from benchmarks.quality.sections import RANKING_SECTIONS, NotMeasuredError
+from benchmarks.quality.top_section import top
 
-SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS | EVENT_SECTIONS
+SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS | EVENT_SECTIONS | {"top": top}
 
 
 def main() -> None:

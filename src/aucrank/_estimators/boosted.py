@@ -9,7 +9,7 @@ from aucrank._core.protocols import Scorer
 from aucrank._core.risks import read_pair_weights
 from aucrank._core.rows import Rows, Source, checked_columns
 from aucrank._estimators.base import Ranker
-from aucrank._estimators.inputs import OR_CV, is_cv
+from aucrank._estimators.inputs import OR_CV, is_cv, read_max_fpr
 from aucrank._training.boosting import UNTUNED_TREES, Boosting
 from aucrank._training.sample import prepare_sample
 
@@ -31,6 +31,7 @@ class BoostedRanker(Ranker):
         gamma: SAMULT's γ, or three weights for the P-N, P-U and U-N pairs. None ranks P above a mixture of N and U
             that suits their sizes.
         random_state: The seed.
+        max_fpr: As for `RankSVM`.
 
     Attributes:
         n_estimators_: The number of boosting rounds used.
@@ -42,6 +43,7 @@ class BoostedRanker(Ranker):
     learning_rate: float | None = None
     gamma: Any = None
     random_state: Any = 0
+    max_fpr: float | None = None
 
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
         n_trees = None if is_cv(self.n_estimators) else read_count("n_estimators", self.n_estimators, also=OR_CV)
@@ -52,6 +54,6 @@ class BoostedRanker(Ranker):
         rate = None if self.learning_rate is None else read_number("learning_rate", self.learning_rate)
         checked_columns(source)
         prepared = prepare_sample(sample, seed)
-        boosting = Boosting(prepared, risk, n_leaves, rate)
+        boosting = Boosting(prepared, risk, n_leaves, rate, max_fpr=read_max_fpr(self.max_fpr))
         self.n_estimators_ = n_trees or (boosting.tune()[0] if prepared.folds else UNTUNED_TREES)
         return boosting.wrapped(boosting.fit(prepared.labels, self.n_estimators_, source))

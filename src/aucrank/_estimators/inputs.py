@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from aucrank._core.arguments import read_count, read_number
+from aucrank._core.arguments import read_count, read_number, require_fraction
 from aucrank._core.dask_collections import in_memory, is_dask
 from aucrank._core.errors import InputError
 from aucrank._core.labels import Labels, U, as_vector, missing_labels, read_labels
@@ -199,3 +199,10 @@ def read_tunable(name: str, value: Any, *, zero: bool = False) -> float | None:
 
 def is_cv(value: Any) -> bool:
     return isinstance(value, str) and value == "cv"
+
+
+def read_max_fpr(value: Any) -> float | None:
+    """None where every pair counts."""
+    if value is not None:
+        require_fraction("max_fpr", read_number("max_fpr", value, also=", or None"), one=True)
+    return None if value is None or value == 1 else float(value)

@@ -43,7 +43,7 @@ class KHyperplane(LossRanker):
     Args:
         n_landmarks: K. It shrinks where there are fewer distinct rows.
         locality: As for `LocalCoder`.
-        alpha, loss, gamma, solver, tol, max_iter, n_folds: As for `RankSVM`.
+        alpha, loss, gamma, solver, tol, max_iter, n_folds, max_fpr: As for `RankSVM`.
         standardize: Whether distances and the penalty use standardized columns.
         random_state: Seeds the landmarks too.
 
@@ -64,6 +64,7 @@ class KHyperplane(LossRanker):
     max_iter: int | None = None
     n_folds: int = 5
     random_state: Any = 0
+    max_fpr: float | None = None
 
     def _feature_maps(self, source: Source, recipe: Recipe) -> Iterable[FeatureMap]:
         return [_fit_coding(self, source, recipe.seed)]

@@ -22,7 +22,7 @@ class KernelRankSVM(LossRanker):
             which takes at most 12,000 rows and about 3.5 GB there.
         kernel: "rbf", exp(−‖x − x'‖² / 2σ²), or "linear".
         bandwidth: σ, in units of the rows' root-mean-square distance from their mean; or "cv" to tune it.
-        alpha, loss, gamma, solver, tol, max_iter, n_folds: As for `RankSVM`.
+        alpha, loss, gamma, solver, tol, max_iter, n_folds, max_fpr: As for `RankSVM`.
         standardize: Whether distances use standardized columns.
         random_state: Seeds the landmarks too.
 
@@ -43,6 +43,7 @@ class KernelRankSVM(LossRanker):
     max_iter: int | None = None
     n_folds: int = 5
     random_state: Any = 0
+    max_fpr: float | None = None
 
     def _feature_maps(self, source: Source, recipe: Recipe) -> Iterable[FeatureMap]:
         count = None if self.n_landmarks is None else read_count("n_landmarks", self.n_landmarks)

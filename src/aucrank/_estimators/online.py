@@ -14,7 +14,14 @@ from aucrank._core.labels import GROUP_NAMES, GROUPS, Labels, N, OneClassError, 
 from aucrank._core.matrices import require_finite
 from aucrank._core.rows import Rows, Source
 from aucrank._estimators.base import warn_if_constant
-from aucrank._estimators.inputs import distinct_labels, read_labels_among, read_matrix, read_seed, read_vector
+from aucrank._estimators.inputs import (
+    distinct_labels,
+    read_labels_among,
+    read_matrix,
+    read_max_fpr,
+    read_seed,
+    read_vector,
+)
 from aucrank._estimators.pairwise import GammaRanker
 from aucrank._solvers.losses import LOSSES
 from aucrank._training.batches import add_batch, can_pair, start_stream, stream_threshold
@@ -173,6 +180,7 @@ class LossRanker(OnlineRanker):
     solver: Any
     tol: Any
     max_iter: Any
+    max_fpr: Any
 
     def _recipe(self, seed: int) -> Recipe:
         recipe = replace(
@@ -181,7 +189,12 @@ class LossRanker(OnlineRanker):
             trust_region=read_option("solver", self.solver, ("line_search", "trust_region")) == "trust_region",
             tol=read_number("tol", self.tol),
             max_iter=None if self.max_iter is None else read_count("max_iter", self.max_iter),
+            max_fpr=read_max_fpr(self.max_fpr),
         )
+        if recipe.max_fpr and recipe.loss != "squared_hinge":
+            raise InputError(
+                f'max_fpr needs the loss "squared_hinge", and loss is {recipe.loss!r}. Leave one of them out.'
+            )
         if recipe.alpha == 0 and not recipe.has_closed_form:
             raise InputError("alpha is 0, but a hinge loss has no single minimum without a penalty. Raise alpha.")
         return recipe

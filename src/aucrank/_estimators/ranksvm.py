@@ -22,6 +22,8 @@ class RankSVM(LossRanker):
         tol: Newton stops when the objective is within about this share of its minimum.
         max_iter: The most Newton steps (default 100), or the number of Pegasos steps (default 5,000).
         random_state: Seeds the folds and the sampled pairs.
+        max_fpr: Train and tune for the partial AUC up to this false positive rate, such as 0.05: pair each row only
+            with that top share of the group below it. None takes all pairs.
     """
 
     _: KW_ONLY
@@ -34,3 +36,4 @@ class RankSVM(LossRanker):
     max_iter: int | None = None
     n_folds: int = 5
     random_state: Any = 0
+    max_fpr: float | None = None

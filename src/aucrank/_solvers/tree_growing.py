@@ -12,7 +12,7 @@ from aucrank._core.matrices import is_sparse
 from aucrank._core.risks import Pairs
 from aucrank._core.tree_library import lightgbm
 from aucrank._core.types import Bools, Floats, Hashes, Ints, Matrix
-from aucrank._solvers.losses import RiskAt, SquaredHinge
+from aucrank._solvers.losses import Loss, RiskAt
 
 # Below this many cells a tree takes less time than waking a second thread.
 _THREADED_CELLS = 1 << 21
@@ -56,11 +56,13 @@ class Grower:
         return booster.predict(X, num_threads=self._settings["num_threads"], **options)
 
 
-def add_boosted_trees(grower: Grower, booster: Any, pairs: Sequence[Pairs], n_labels: float, n_trees: int) -> None:
-    """Add Newton trees on the pairwise squared hinge, scaled so that a labeled row starts with a curvature near 1."""
+def add_boosted_trees(
+    grower: Grower, booster: Any, loss: Loss, pairs: Sequence[Pairs], n_labels: float, n_trees: int
+) -> None:
+    """Add Newton trees on a pairwise squared hinge, scaled so that a labeled row starts with a curvature near 1."""
 
     def derivatives(scores: Floats) -> tuple[Floats, Floats]:
-        risk = RiskAt(SquaredHinge, pairs, scores)
+        risk = RiskAt(loss, pairs, scores)
         # As pairs clear their margin the curvature fades, and the leaves' fixed penalty would stall the descent.
         scale = n_labels / (2 * np.sqrt(max(risk.value, 1e-4)))
         return risk.gradient * scale, risk.curvature * scale

@@ -19,6 +19,8 @@ from aucrank._evaluation.auc import rescaled
 from aucrank._features.composed import ColumnsScorer, ScaledScorer
 from aucrank._features.robust_scaling import columns_by_use
 from aucrank._features.tree_scorer import TreeScorer
+from aucrank._solvers.losses import Loss, SquaredHinge
+from aucrank._solvers.partial_auc import top_loss
 from aucrank._solvers.tree_growing import Grower, add_boosted_trees
 from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import RowScorer
@@ -44,6 +46,8 @@ class Boosting:
     learning_rate: float | None = None
     # A reading of `time.monotonic` after which no more trees are tried.
     deadline: float = np.inf
+    # The top share of each lower side that the pairs take, for partial AUC. None takes all.
+    max_fpr: float | None = None
 
     def tune(self) -> tuple[int, Floats]:
         """The best number of trees, and the out-of-fold scores that it gives."""
@@ -52,7 +56,7 @@ class Boosting:
         runs = [self._run(grower, rows) for rows in sample.folds.held_out]
         for n_trees in range(_STEP, _MOST_TREES + 1, _STEP):
             scores = sample.folds.pooled(run() for run in runs)
-            merit = sample.labels.merit.of(scores[:, 0])
+            merit = sample.labels.merit.of(scores[:, 0], self.max_fpr)
             if n_trees == _STEP or merit > best_merit + _GAIN * (1 - best_merit):
                 best, best_merit = (n_trees, scores), merit
             if n_trees >= best[0] + _PATIENCE * _STEP or time.monotonic() > self.deadline:
@@ -64,7 +68,7 @@ class Boosting:
         X, labels = (source and self._larger_sample(source)) or (self.sample.X, labels)
         grower = self._grower(self._inputs(X), labels)
         booster = grower.booster(**self._settings(labels, grower))
-        add_boosted_trees(grower, booster, labels.pairs(self.risk), labels.effective_n_labels, n_trees)
+        add_boosted_trees(grower, booster, self._loss, labels.pairs(self.risk), labels.effective_n_labels, n_trees)
         return TreeScorer(booster.model_to_string())
 
     def wrapped(self, trees: TreeScorer) -> Scorer:
@@ -84,12 +88,16 @@ class Boosting:
 
         def advance() -> RowScorer:
             grown = booster.current_iteration()
-            add_boosted_trees(grower, booster, pairs, labels.effective_n_labels, _STEP)
+            add_boosted_trees(grower, booster, self._loss, pairs, labels.effective_n_labels, _STEP)
             if booster.current_iteration() > grown:
                 scores[watched, 0] += grower.predict(booster, watched, start_iteration=grown)
             return lambda rows: scores[rows]
 
         return advance
+
+    @property
+    def _loss(self) -> Loss:
+        return top_loss(self.max_fpr) if self.max_fpr else SquaredHinge
 
     @cached_property
     def _columns(self) -> Ints:

@@ -24,6 +24,8 @@ class Recipe:
     max_iter: int | None = None
     # What the alpha grid is relative to, where the features are only a basis for the real columns.
     variance: float | None = None
+    # The top share of each lower side that the pairs take, for partial AUC. None takes all.
+    max_fpr: float | None = None
 
     @property
     def has_closed_form(self) -> bool:

@@ -9,6 +9,7 @@ from aucrank._core.risks import Pairs
 from aucrank._core.types import Floats
 from aucrank._solvers.losses import SMOOTH_LOSSES, mean_hinge
 from aucrank._solvers.newton import Problem, Solution, minimize
+from aucrank._solvers.partial_auc import minimize_top
 from aucrank._solvers.pegasos import minimize_hinge
 from aucrank._training.recipe import Recipe
 
@@ -46,6 +47,10 @@ def solve(
         elif tuning:
             tol = max(tol, _TUNING_TOL)
         problem = Problem(operator, pairs, SMOOTH_LOSSES[recipe.loss], alpha)
+        if recipe.max_fpr:
+            return minimize_top(
+                problem, recipe.max_fpr, start, tol=tol, max_iter=max_iter, trust_region=recipe.trust_region
+            )
         return minimize(problem, start, tol=tol, max_iter=max_iter, trust_region=recipe.trust_region)
     # A batch that changes little gets a short run, and moves the weights only a part of the way: the average over
     # batches then evens out the noise of sampled pairs.

@@ -59,7 +59,7 @@ def choose(route: Route, sample: Rows, plan: FoldPlan, recipe: Recipe, *, stop_e
 
     best, best_merit, last_gain = Choice(recipe.risks[0], untested), -np.inf, 0
     try:
-        for index, merits in enumerate(cross_validate(sample, plan, path)):
+        for index, merits in enumerate(cross_validate(sample, plan, path, recipe.max_fpr)):
             for risk, merit in zip(recipe.risks, merits, strict=True):
                 if merit > best_merit + _GAIN:
                     last_gain = index

@@ -50,7 +50,9 @@ class Folds:
         return np.asarray(np.concatenate(parts)[np.concatenate(self.held_out).argsort()])
 
 
-def cross_validate(rows: Rows, plan: FoldPlan, path: Callable[[int, Ints], Iterator[Floats]]) -> Iterator[Floats]:
+def cross_validate(
+    rows: Rows, plan: FoldPlan, path: Callable[[int, Ints], Iterator[Floats]], max_fpr: float | None = None
+) -> Iterator[Floats]:
     """Each candidate's merit over the folds, for one step of a path of settings at a time.
 
     `path(fold, held_out)` yields for each step the held-out rows' scores, one row for each candidate. Steps are trained
@@ -65,7 +67,9 @@ def cross_validate(rows: Rows, plan: FoldPlan, path: Callable[[int, Ints], Itera
             merits.append(merit)
             paths.append(path(fold, held_out))
     for step in zip(*paths, strict=True):
-        by_fold = [[merit.of(scores) for scores in candidates] for merit, candidates in zip(merits, step, strict=True)]
+        by_fold = [
+            [merit.of(scores, max_fpr) for scores in candidates] for merit, candidates in zip(merits, step, strict=True)
+        ]
         yield np.average(by_fold, axis=0, weights=[merit.precision for merit in merits])
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from aucrank._core.labels import GROUPS, N, P, U
 from aucrank._core.risks import Pairs, Term, pairs_of
 from aucrank._core.types import Floats, Ints
-from aucrank._evaluation.auc import pair_auc
+from aucrank._evaluation.auc import pair_auc, placements
 
 
 class Merit:
@@ -25,9 +25,13 @@ class Merit:
         self.pairs = pairs_of(terms, groups, weights)
         self._weighted = weights is not None
 
-    def of(self, scores: Floats) -> float:
-        return sum(pairs.weight * self._auc(pairs, scores) for pairs in self.pairs)
+    def of(self, scores: Floats, max_fpr: float | None = None) -> float:
+        """With `max_fpr`, of the partial AUCs against that top share of each lower side."""
+        return sum(pairs.weight * self._auc(pairs, scores, max_fpr) for pairs in self.pairs)
 
-    def _auc(self, pairs: Pairs, scores: Floats) -> float:
+    def _auc(self, pairs: Pairs, scores: Floats, max_fpr: float | None) -> float:
+        if max_fpr:
+            depths = 1 - placements(scores[pairs.upper.rows], scores[pairs.lower.rows], pairs.lower.shares)
+            return float(pairs.upper.shares @ np.maximum(1 - depths / max_fpr, 0))
         shares = (pairs.upper.shares, pairs.lower.shares) if self._weighted else ()
         return pair_auc(scores[pairs.upper.rows], scores[pairs.lower.rows], *shares)
