@@ -25,10 +25,11 @@ from tests.oracles import make_pnu
 PROMISED = Path(__file__).with_name("public_surface.txt")
 COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "review", "simulate")
 COMMANDS += tuple(f"batch {name}" for name in ("next", "record", "status", "undo", "export"))
+COMMANDS += ("importances",)
 METHODS = ("fit", "partial_fit", "decision_function", "predict", "score", "transform", "split", "get_n_splits")
 METHODS += ("predict_proba", "get_feature_names_out")
 # State that has to end in an underscore to be saved.
-UNPROMISED = re.compile(r"scorer_|coding_|stream_.*")
+UNPROMISED = re.compile(r"scorer_|coding_|calibration_|stream_.*")
 
 
 def signature(function):
@@ -87,7 +88,7 @@ def results():
 
     X, y = make_pnu(60, 60, 300, gap=1.5)
     frame = pl.DataFrame(X).with_columns(y=pl.Series(y).fill_nan(None))
-    for options in ({"top": 50}, {"recall": 0.8, "positive_share": 0.3, "method": "samult"}):
+    for options in ({"top": 50}, {"recall": 0.8, "positive_share": 0.3, "method": "samult", "probability": True}):
         result = aucrank.rank(frame, label="y", positive=1, negative=0, reasons=1, **options)
         yield from keys(result.summary.as_dict(), "--json")
     people = frame.with_columns(person=pl.int_range(len(y)) // 2, day=pl.int_range(len(y)), id=pl.int_range(len(y)))
@@ -100,6 +101,8 @@ def results():
     yield from (f"rank().{field.name}" for field in dataclasses.fields(result) if not field.name.startswith("_"))
     yield f"rank().report{signature(result.report)}"
     yield f"rank().model.score{signature(result.model.score)}"
+    yield f"rank().model.importances{signature(result.model.importances)}"
+    yield from (f"importances column {name}" for name in result.model.importances(frame).columns)
 
     sheet, _ = draw_sheet(Input.of(result.list, None), top=20, within=10, below=10, seed=0)
     yield from (f"audit column {name}" for name in sheet.columns)

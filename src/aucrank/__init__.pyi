@@ -7,6 +7,7 @@ from ._core.version import __version__ as __version__
 from ._estimators.auto import AutoRanker as AutoRanker
 from ._estimators.base import auc_scorer as auc_scorer
 from ._estimators.boosted import BoostedRanker as BoostedRanker
+from ._estimators.calibrated import CalibratedRanker as CalibratedRanker
 from ._estimators.k_hyperplane import KHyperplane as KHyperplane
 from ._estimators.k_hyperplane import LocalCoder as LocalCoder
 from ._estimators.kernel_ranksvm import KernelRankSVM as KernelRankSVM

@@ -1,5 +1,6 @@
 """scikit-learn's own checks of every estimator."""
 
+import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import aucrank
@@ -14,6 +15,7 @@ ESTIMATORS = [
     aucrank.KernelRankSVM(10, alpha=0.01, bandwidth=1),
     aucrank.LocalCoder(3),
     aucrank.OneVsRestRanker(aucrank.SAMULT(alpha=0.1, gamma=0.5)),
+    aucrank.CalibratedRanker(aucrank.SAMULT(alpha=0.1, gamma=0.5), n_folds=2, random_labels=True),
     aucrank.BoostedRanker(20),
     aucrank.AutoRanker(),
     aucrank.baselines.PNUAUC(0.3),
@@ -23,13 +25,16 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    failures = {}
     if getattr(estimator, "loss", None) == "hinge":
         reason = "Pairs are drawn at random, so a weight and a repeated row agree only in expectation."
-        failures |= {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
-    return failures
+    elif isinstance(estimator, aucrank.CalibratedRanker):
+        reason = "The check's data has one distinct negative, which cannot be held out."
+    else:
+        return {}
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
 
 
+@pytest.mark.filterwarnings("ignore:The probabilities are rough")
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

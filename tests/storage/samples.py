@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 import aucrank
@@ -44,6 +45,8 @@ def estimators():
     yield "boosted-wide", aucrank.BoostedRanker(10).fit(wide, y), wide
     yield "samult-batches", aucrank.SAMULT().partial_fit(X, y), X
     yield "ranksvm-batches", aucrank.RankSVM().fit(X, y).partial_fit(sparse.csr_array(X), y), X
+    frozen, checked = FrozenEstimator(aucrank.SAMULT().fit(X, y)), make_pnu(30, 30, 0, d=3)
+    yield "calibrated", aucrank.CalibratedRanker(frozen).fit(*checked), X
     classes = np.array(["a", "b", "c"], dtype=object)[np.digitize(X[:, 0], np.quantile(X[:, 0], [0.3, 0.6]))]
     yield "one-vs-rest", aucrank.OneVsRestRanker(aucrank.SAMULT()).fit(X, classes), X
 
@@ -81,6 +84,8 @@ def table_models(folder):
         ("table-sql", "additive", "note"),
     ):
         yield name, aucrank.rank(table, id="id", positives=known, method=method, ignore=ignore).model, table
+    asked = {"method": "samult", "ignore": "note", "positive_share": 0.15, "probability": True}
+    yield "table-probability", aucrank.rank(table, id="id", positives=known, **asked).model, table
     model = aucrank.rank(table.select("id", "note"), id="id", positives=known, method="samult", embed=ENCODER).model
     columns = tuple(replace(c, model=replace(c.model, name=ENCODER.name)) for c in model.schema.columns)
     yield "table-embedded", replace(model, schema=replace(model.schema, columns=columns)), table
@@ -122,7 +127,8 @@ def scores_of(model, rows, folder):
         if hasattr(model, "decision_function"):
             return model.decision_function(data)
         embed, related = ENCODER if embedded_columns(model.schema) else None, orders() if model.related else None
-        return model.score(data, embed=embed, related=related)["score"].to_numpy()
+        scored = model.score(data, embed=embed, related=related)
+        return scored["probability" if "probability" in scored else "score"].to_numpy()
 
 
 def write_missing(scratch):

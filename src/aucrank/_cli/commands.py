@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from aucrank._jobs.running import Runner
     from aucrank._reporting.summary import Summary
 
-_LABELS, _CUT, _LEARNING = LabelFlags(), CutFlags(), LearningFlags()
+_LABELS, _CUT, _LEARNING, _PROBABILITY = LabelFlags(), CutFlags(), LearningFlags(), flags.ProbabilityFlags()
 _FILE, _INTO, _READING, _RUNNING = FileFlags(), IntoFlags(), ReadingFlags(), RunningFlags()
 
 
@@ -39,6 +39,7 @@ def rank(
     id: flags.Id = None,
     labels: LabelFlags = _LABELS,
     cut: CutFlags = _CUT,
+    probabilities: flags.ProbabilityFlags = _PROBABILITY,
     learning: LearningFlags = _LEARNING,
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
@@ -62,9 +63,9 @@ def rank(
         require_reasons(reasons)
         asked = reading.input(table, id).keeping(keep, output), labels.options(), learning.options(), cut.options()
         target = into.target(output, asked[0], labels.files(reading.files(table)))
-        check_outputs(labels.files(reading.files(table)), table=target, others=(save, report))
+        check_outputs([*labels.files(reading.files(table)), probabilities.audit], table=target, others=(save, report))
         with _runner(running, output) as runner:
-            fitted = fit_table(runner, *asked)
+            fitted = fit_table(runner, *asked, probabilities.options())
             _check(fitted.summary, running)
             frames, page = rank_fitted(runner, fitted, reasons)
             files: dict[str, str | TableModel] = {save: fitted.model} if save else {}
@@ -85,6 +86,7 @@ def fit(
     id: flags.Id = None,
     labels: LabelFlags = _LABELS,
     cut: CutFlags = _CUT,
+    probabilities: flags.ProbabilityFlags = _PROBABILITY,
     learning: LearningFlags = _LEARNING,
     reading: ReadingFlags = _READING,
     running: RunningFlags = _RUNNING,
@@ -101,10 +103,10 @@ def fit(
         from aucrank._jobs.outputs import check_outputs, write_outputs
         from aucrank._jobs.ranking import report_on
 
-        check_outputs(labels.files(reading.files(table)), others=(output, report))
+        check_outputs([*labels.files(reading.files(table)), probabilities.audit], others=(output, report))
         asked = reading.input(table, id).keeping(keep), labels.options(), learning.options(), cut.options()
         with _runner(running, output) as runner:
-            fitted = fit_table(runner, *asked)
+            fitted = fit_table(runner, *asked, probabilities.options())
             _check(fitted.summary, running)
             files: dict[str, str | TableModel] = {report: report_on(runner, fitted).html()} if report else {}
             write_outputs(files | {output: fitted.model})
@@ -187,6 +189,36 @@ def evaluate(
             summary = evaluate_table(runner, *asked, allow_drift or (), group, embed)
         _check(summary, running)
     terminal.show_summary(summary, as_json=json, verbose=verbose, is_result=True)
+
+
+def importances(
+    model: str,
+    table: flags.OptionalTable = None,
+    /,
+    *,
+    output: flags.OutputPath = None,
+    id: Annotated[str | None, Parameter(metavar="COL")] = None,
+    reading: ReadingFlags = _READING,
+    embed: flags.SavedEmbed = None,
+) -> None:
+    """List how much each column counts in a saved model's scores.
+
+    Args:
+        model: A file from fit or rank --save.
+        table: The rows to measure on, such as those of the fit. They need no labels.
+        output: The result: .csv, .xlsx and so on. CSV on standard output if left out.
+        id: For --related, the column of IDs, if it is not the model's.
+    """
+    output = steps.list_path(output, json=False)
+    from aucrank._jobs.model import importances_on
+    from aucrank._jobs.outputs import Listing, check_outputs, write_outputs
+    from aucrank._jobs.persistence import load_table_model
+
+    check_outputs((model, *reading.files(table)), table=output)
+    with _runner(_RUNNING) as runner:
+        found = importances_on(runner, load_table_model(model), reading.input(table, id), embed)
+    if warnings := write_outputs({}, steps.for_screen(Listing([found], output))):
+        terminal.show([("Warning", warnings)])
 
 
 def draw(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aucrank._evaluation.cuts import CutTarget
     from aucrank._io.destination import Destination
     from aucrank._jobs import options
+    from aucrank._jobs.probabilities import ProbabilityOptions
 
 OUTPUT, LABELS, _CUT, _LEARNING, _EVENTS, _READING, _RUNNING = (
     Group(name, sort_key=place)
@@ -161,6 +162,26 @@ class CutFlags:
         from aucrank._evaluation.cuts import CutTarget
 
         return CutTarget(**asdict(self))
+
+
+@Parameter(name="*", group=Group("Probabilities", sort_key=3.5))
+@dataclass(frozen=True, kw_only=True)
+class ProbabilityFlags:
+    """
+    Args:
+        probability: Add each row's probability. Needs --audit, --positive-share, --random-labels or many negatives.
+        random_labels: The labeled rows are one random sample of the table.
+        audit: A checked sheet from audit draw, of this table's whole list.
+    """
+
+    probability: Annotated[bool, Parameter(show_default=False)] = False
+    random_labels: Annotated[bool, Parameter(show_default=False)] = False
+    audit: Annotated[str | None, Parameter(metavar="SHEET")] = None
+
+    def options(self) -> "ProbabilityOptions":
+        from aucrank._jobs.probabilities import ProbabilityOptions
+
+        return ProbabilityOptions(**asdict(self))
 
 
 @Parameter(name="*", group=_LEARNING)

@@ -63,6 +63,7 @@ def _app() -> App:
     app.command(commands.fit, sort_key=1)
     app.command(commands.score, sort_key=2)
     app.command(commands.evaluate, sort_key=3)
+    app.command(commands.importances, sort_key=3)
     audit.command(commands.draw)
     audit.command(commands.read)
     app.command(audit)

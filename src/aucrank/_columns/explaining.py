@@ -44,16 +44,16 @@ def reasons(schema: Schema, score: ScoreFunction, block: Block, n: int) -> list[
     return [tuple(text for _, text in sorted(pairs, key=lambda pair: -pair[0])[:n]) for pairs in found]
 
 
-def importances(schema: Schema, score: ScoreFunction, sample: Block) -> dict[str, float]:
+def importances(schema: Schema, score: ScoreFunction, sample: Block, scorings: int = _SCORINGS) -> dict[str, float]:
     """Each column's share of the mean absolute change in score that its usual values make, largest first.
 
     The sample's rows are in random order.
     """
     scored = ScoredRows.of(schema, score, schema.transform(sample))
-    means = _mean_effects(scored, np.arange(len(schema.columns)))
+    means = _mean_effects(scored, np.arange(len(schema.columns)), scorings)
     if len(means) > _LEADING_COLUMNS:
         leading = np.argsort(-means, kind="stable")[:_LEADING_COLUMNS]
-        means[leading] = _mean_effects(scored, leading)[leading]
+        means[leading] = _mean_effects(scored, leading, scorings)[leading]
     sizes = dict(zip(schema.names, means.tolist(), strict=True))
     for _, feature, _, effect in scored.sparse_effects():
         name = _feature_name(schema, feature)
@@ -62,8 +62,8 @@ def importances(schema: Schema, score: ScoreFunction, sample: Block) -> dict[str
     return {name: size / total for name, size in sorted(sizes.items(), key=lambda item: -item[1])}
 
 
-def _mean_effects(scored: ScoredRows, places: Ints) -> Floats:
-    rows = np.arange(len(scored.scores))[: max(_SCORINGS // max(len(places), 1), 8)]
+def _mean_effects(scored: ScoredRows, places: Ints, scorings: int) -> Floats:
+    rows = np.arange(len(scored.scores))[: max(scorings // max(len(places), 1), 8)]
     return np.asarray(np.abs(scored.effects(dict.fromkeys(places.tolist(), rows))).sum(axis=0) / max(len(rows), 1))
 
 

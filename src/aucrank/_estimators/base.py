@@ -146,11 +146,15 @@ def auc_scorer(estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | 
     if len(getattr(estimator, "classes_", ())) > 2:
         raise InputError("auc_scorer takes a model of two classes. For OneVsRestRanker, leave scoring= out.")
     scores, labels, weights = _scored(estimator, X, y, sample_weight)
+    require_same_coding(estimator, labels)
+    return group_auc(labels.groups, scores, weights, judged_pair(group_totals(labels.groups, weights)))
+
+
+def require_same_coding(estimator: Any, labels: Labels) -> None:
     known = np.asarray(getattr(estimator, "classes_", labels.classes)).tolist()
     given = labels.classes.tolist()
     if given != known and not (given[1] == known[1] == 1):
         raise InputError(f"y holds the labels {given}, but the model learned {known}. Use the same coding for both.")
-    return group_auc(labels.groups, scores, weights, judged_pair(group_totals(labels.groups, weights)))
 
 
 def _weights_request() -> Any:

@@ -11,6 +11,7 @@ from aucrank._jobs.fitting import fit_table
 from aucrank._jobs.model import TableModel, collected
 from aucrank._jobs.options import Input, LabelOptions, Learning, column_names, embedding_name, require_reasons
 from aucrank._jobs.outputs import write_outputs
+from aucrank._jobs.probabilities import ProbabilityOptions
 from aucrank._jobs.ranking import Report, rank_fitted
 from aucrank._jobs.running import start
 from aucrank._reporting.summary import Summary, raise_warnings
@@ -77,6 +78,9 @@ def rank(
     as_of: str | date | None = None,
     related_id: str | Iterable[str] = (),
     related_time: str | Iterable[str] = (),
+    probability: bool = False,
+    random_labels: bool = False,
+    audit: Any = None,
     **reading: Any,
 ) -> Ranking:
     """Learn from the labeled rows of a table, and list the others, best first.
@@ -110,6 +114,9 @@ def rank(
             None as `data`, the rows are the IDs that have events.
         as_of: Leave out events after this date, and measure recency from it.
         related_id, related_time: The events' columns of IDs and of dates, where they are not found.
+        probability: Add each row's probability. It takes `audit`, `positive_share`, `random_labels` or many negatives.
+        random_labels: The labeled rows are one random sample of the table.
+        audit: A checked sheet from `aucrank audit draw`, as a path or a frame.
         reading: format, separator, encoding, header, header_rows, skip_rows, skip_footer, quote, sheet, decimal and
             date_order. For a database, table or query.
     """
@@ -124,7 +131,9 @@ def rank(
     )
     target = CutTarget(top, recall, fdr, positive_share)
     with start(scheduler) as runner:
-        fitted = fit_table(runner, given, labels, learning, target)
+        fitted = fit_table(
+            runner, given, labels, learning, target, ProbabilityOptions(probability, random_labels, audit)
+        )
         raise_warnings(fitted.summary, strict=strict)
         frames, report = rank_fitted(runner, fitted, reasons)
         return Ranking(collected(frames, like=data), fitted.model, replace(report.summary, verbose=verbose), report)

@@ -12,16 +12,16 @@ from aucrank._core.arguments import read_count
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U, group_totals
 from aucrank._core.types import Bools, Floats, Ints
-from aucrank._evaluation.audit import SHEET_COLUMNS, draw_audit, read_audit
+from aucrank._evaluation.audit import SHEET_COLUMNS, Audit, draw_audit, read_audit
 from aucrank._evaluation.verdict import verdict_on_audit
 from aucrank._io.reading import find_column, open_table
-from aucrank._io.table import Block
+from aucrank._io.table import Block, Table
 from aucrank._jobs.options import Input, require_seed
 from aucrank._reporting.summary import Summary
 
 ANSWER = "positive"
 # The checker must not see what the model thinks of a row.
-_HIDDEN = re.compile(r"score|rank|reason_[0-9]+")
+_HIDDEN = re.compile(r"score|rank|probability|reason_[0-9]+")
 
 
 def draw_sheet(given: Input, top: int, within: int, below: int, seed: int) -> tuple[pl.DataFrame, Summary]:
@@ -61,6 +61,13 @@ def draw_sheet(given: Input, top: int, within: int, below: int, seed: int) -> tu
 
 def read_sheet(given: Input) -> Summary:
     table = open_table(given.data, given.reading)
+    _, groups, audit = read_checks(table)
+    positives, negatives, unchecked = map(int, group_totals(groups))
+    return Summary(positives, negatives, unchecked, audit=audit, verdict=verdict_on_audit(audit), guesses=table.guesses)
+
+
+def read_checks(table: Table) -> tuple[dict[str, Ints], Ints, Audit]:
+    """A sheet's `SHEET_COLUMNS`, each row's group, and what they say of the list."""
     names = {
         name: find_column(table, name, "An audit sheet must keep its columns") for name in (ANSWER, *SHEET_COLUMNS)
     }
@@ -71,11 +78,9 @@ def read_sheet(given: Input) -> Summary:
     groups = np.where(np.isnan(answers), U, np.where(answers == 1, P, N))
     design = {name: np.concatenate([_counts(block, names[name]) for block in blocks]) for name in SHEET_COLUMNS}
     try:
-        audit = read_audit(design, groups)
+        return design, groups, read_audit(design, groups)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
-    positives, negatives, unchecked = map(int, group_totals(groups))
-    return Summary(positives, negatives, unchecked, audit=audit, verdict=verdict_on_audit(audit), guesses=table.guesses)
 
 
 def read_answers(block: Block, column: str, remedy: str = "Write yes or no, or leave it blank.") -> Floats:

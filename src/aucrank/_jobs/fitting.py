@@ -17,6 +17,7 @@ from aucrank._jobs.model import TableModel
 from aucrank._jobs.one_per_id import by_entity
 from aucrank._jobs.options import Input, LabelOptions, Learning
 from aucrank._jobs.preparing import survey_table
+from aucrank._jobs.probabilities import ProbabilityOptions
 from aucrank._jobs.related import join_events, open_to_learn, rows_outside, with_summaries
 from aucrank._jobs.running import Runner
 from aucrank._jobs.sampled_rows import SampledRows
@@ -26,6 +27,7 @@ from aucrank._reporting.summary import Summary, gathered_warnings
 
 # A small table keeps its features if they are at most this many numbers.
 _KEPT_NUMBERS = 1 << 25
+_NO_PROBABILITY = ProbabilityOptions()
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,20 @@ class FittedTable:
     entity_scores: tuple[str, pl.DataFrame] | None
 
 
-def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Learning, target: CutTarget) -> FittedTable:
+def fit_table(
+    runner: Runner,
+    given: Input,
+    labels: LabelOptions,
+    learning: Learning,
+    target: CutTarget,
+    probability: ProbabilityOptions = _NO_PROBABILITY,
+) -> FittedTable:
     table, roles, related = open_to_learn(runner, given, labels, learning)
     held = held_if_small(table) if runner.is_local else table
     labeled = label_table(runner, held, labels, roles.id, roles.unread)
     require_two_groups(labeled.counts)
     target.require(labeled.counts)
+    probabilities = probability.checked(labeled, roles.id, labels, learning, target.positive_share)
     if related is not None:
         joined = join_events(runner, related, table, roles.id, labeled.own, rows_outside(labeled))
         table, labeled, roles = with_summaries(joined, related, table, labeled, given, learning)
@@ -83,6 +93,8 @@ def fit_table(runner: Runner, given: Input, labels: LabelOptions, learning: Lear
         warnings=(*surveyed.warnings, *raised),
     )
     summary = Findings(model, labeled, maker, cells, sample, source.counts, learned).added_to(summary)
+    if probabilities is not None:
+        model, summary = probabilities.added_to(runner, labeled, model, summary, drawn, learned.out_of_fold)
     return FittedTable(model, summary, table.name, labeled, sample, roles.keep, entity_scores)
 
 

@@ -17,6 +17,7 @@ from aucrank._core.protocols import Scorer
 from aucrank._core.records import record
 from aucrank._core.threads import for_blocks, one_blas_thread
 from aucrank._core.types import Floats, Hashes, Matrix
+from aucrank._evaluation.calibration import Calibration
 from aucrank._evaluation.quality import Quality
 from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading.databases import Beside
@@ -25,6 +26,7 @@ from aucrank._io.reading.opening import is_frame
 from aucrank._io.reading.pandas_columns import to_pandas
 from aucrank._io.table import Table
 from aucrank._jobs.embedding import embed_texts
+from aucrank._jobs.importance import column_importances
 from aucrank._jobs.labeled import id_column_of
 from aucrank._jobs.options import Input, column_names, embedding_name, require_reasons
 from aucrank._jobs.related import drifting_columns, join_events, open_to_score
@@ -66,6 +68,8 @@ class TableModel:
     known_ids: Hashes | None = None
     # How to summarize each table of events.
     related: tuple[Recipe, ...] = ()
+    # From --probability.
+    calibration: Calibration | None = None
 
     def __repr__(self) -> str:
         return f"TableModel(method={self.method!r}, columns={len(self.schema.names)}, quality={self.quality!r})"
@@ -90,6 +94,7 @@ class TableModel:
         """The ID and score of every row of a frame, path or database, in its order. Drift gives a `RankingWarning`.
 
         The arguments are the flags of `aucrank score`. A pandas frame gives a pandas frame; anything else, polars.
+        A model that was fitted with `probability` gives that column too.
         """
         with start(scheduler) as runner:
             given = Input.of(data, id, **reading).keeping(keep).with_events(related, as_of, related_id, related_time)
@@ -98,6 +103,16 @@ class TableModel:
             )
             raise_warnings(summary, strict=strict)
             return collected(frames, like=data)
+
+    def importances(self, data: Any, *, id: str | None = None, embed: str | os.PathLike[str] | None = None, related: Any = None,
+        as_of: str | date | None = None, related_id: str | Iterable[str] = (), related_time: str | Iterable[str] = (), **reading: Any) -> Any:
+        """A frame of each `column` and its `importance`, largest first, on a sample of the rows of `data`.
+
+        An importance is the column's share of the change in score that its usual values make. It needs no labels.
+        """
+        given = Input.of(data, id, **reading).with_events(related, as_of, related_id, related_time)
+        with start() as runner:
+            return collected([importances_on(runner, self, given, embedding_name(embed))], like=data)
 
     def score_features(self, X: Matrix) -> Floats:
         """A row's score, to the last bit, does not depend on the other rows."""
@@ -128,15 +143,12 @@ def score_table(
     """The scores in the table's order, to be read while the runner lasts."""
     require_reasons(reasons)
     model, table, id_column, related = open_for(runner, model, given, embed)
-    on_events: list[str] = []
-    if related is not None:
-        joined = join_events(runner, related, table, id_column, [Segment(p, ()) for p in table.parts], (), allow_drift)
-        table, on_events = replace(joined.table(table), guesses=table.guesses + joined.guesses), [*joined.warnings]
+    table, on_events = _with_events(runner, table, id_column, related, allow_drift)
     allowed = drifting_columns(table, model.schema, related, allow_drift)
     keep = tuple(name for name in kept_columns(table, given) if name != id_column)
     wanted = {*model.schema.names, *keep, id_column, table.label_column}
     columns = tuple(name for name in table.columns if name in wanted)
-    request = Request(model, id_column, reasons, checks_drift=True, keep=keep)
+    request = Request(model, id_column, reasons, checks_drift=True, keep=keep, calibration=model.calibration)
     segments = [Segment(part, columns, tick=runner.tick) for part in table.parts]
     embed_texts(runner, segments, model.schema)
     scored = score_segments(runner, segments, request)
@@ -147,7 +159,24 @@ def score_table(
         )
     frames = scored.frames(request) if id_column else numbered(scored.frames(request), "id")
     summary = Summary(0, 0, scored.rows, model.method, guesses=table.guesses, warnings=(*on_events, *warnings))
-    return map(request.named, frames), summary
+    return map(request.named, frames), summary.with_calibration(model.calibration)
+
+
+def _with_events(
+    runner: Runner, table: Table, id_column: str | None, related: Related | None, allow_drift: Sequence[str] = ()
+) -> tuple[Table, tuple[str, ...]]:
+    """The table with the summaries of its events, and the warnings about those."""
+    if related is None:
+        return table, ()
+    joined = join_events(runner, related, table, id_column, [Segment(p, ()) for p in table.parts], (), allow_drift)
+    return replace(joined.table(table), guesses=table.guesses + joined.guesses), joined.warnings
+
+
+def importances_on(runner: Runner, model: TableModel, given: Input, embed: str | None = None) -> pl.DataFrame:
+    model, table, id_column, related = open_for(runner, model, given, embed)
+    table, _ = _with_events(runner, table, id_column, related)
+    wanted = {*model.schema.names, id_column, table.label_column}
+    return column_importances(model, table, [name for name in table.columns if name in wanted])
 
 
 def open_for(

@@ -18,6 +18,7 @@ from aucrank._storage.archive import damaged, read_archive, write_archive
 _ESTIMATORS = {
     "auto": ("aucrank", "AutoRanker"),
     "boosted": ("aucrank", "BoostedRanker"),
+    "calibrated": ("aucrank", "CalibratedRanker"),
     "k-hyperplane": ("aucrank", "KHyperplane"),
     "kernel-ranksvm": ("aucrank", "KernelRankSVM"),
     "local-coder": ("aucrank", "LocalCoder"),
@@ -30,9 +31,10 @@ _ESTIMATORS = {
     "ssrankboost": ("aucrank.baselines", "SSRankBoost"),
     "table-encoder": ("aucrank", "TableEncoder"),
     "pipeline": ("sklearn.pipeline", "Pipeline"),
+    "frozen": ("sklearn.frozen", "FrozenEstimator"),
 }
 # Of scikit-learn's classes, a file holds only the estimators inside. A pipeline's `memory` names a folder of pickles.
-_WRAPPED = {"pipeline": "steps"}
+_WRAPPED = {"pipeline": "steps", "frozen": "estimator"}
 
 
 @record("estimator")

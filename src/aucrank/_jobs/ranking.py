@@ -68,6 +68,7 @@ def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iter
     request = replace(
         _request(fitted, size), reasons=reasons, best=max(size * short, _REPORT_ROWS), every_row=not short
     )
+    request = replace(request, calibration=fitted.model.calibration)
     scored = score_segments(runner, labeled.own, request)
     frames: Iterable[pl.DataFrame]
     if short and scored.best is not None:
@@ -77,7 +78,7 @@ def rank_fitted(runner: Runner, fitted: FittedTable, reasons: int) -> tuple[Iter
     if not summary.unlabeled:
         note = "No row is unlabeled, so every row is ranked, though the model has learned from these very rows."
         summary = replace(summary, notes=(*summary.notes, note))
-    report = _report(replace(fitted, summary=summary), scored.best, request)
+    report = _report(replace(fitted, summary=summary), scored.best, replace(request, calibration=None))
     return map(request.named, numbered(frames, "rank")), report
 
 

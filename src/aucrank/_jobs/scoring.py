@@ -16,6 +16,7 @@ from aucrank._columns.cells import as_text
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U
 from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._evaluation.calibration import Calibration
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
@@ -45,11 +46,15 @@ class Request:
     keep: tuple[str, ...] = ()
     # The only rows to list, as ascending positions, and the scores to give them.
     chosen: tuple[Ints, Floats] | None = None
+    # Adds the column `probability`.
+    calibration: Calibration | None = None
 
     def listing(self, rows: SampledRows, scores: Floats) -> pl.DataFrame:
         """The columns id, score, keep_1, keep_2, ... and reason_1, reason_2, ... of some rows."""
         ids = pl.Series(rows.positions + 1) if self.id_column is None else rows.frame[self.id_column]
         columns = {"id": ids, "score": pl.Series(scores, dtype=pl.Float64)}
+        if self.calibration is not None:
+            columns["probability"] = pl.Series(self.calibration.probabilities(scores))
         for place, name in enumerate(self.keep, 1):
             cells = rows.frame[name]
             columns[f"keep_{place}"] = as_text(cells) if cells.dtype.is_nested() else cells
@@ -99,7 +104,8 @@ class Scored:
         if not self.pieces:
             counts = {"keep": len(request.keep), "reason": request.reasons}
             texts = {f"{kind}_{place + 1}": pl.String for kind, count in counts.items() for place in range(count)}
-            yield pl.DataFrame(schema={"id": pl.String, "score": pl.Float64, **texts})
+            numbers = dict.fromkeys(["score", "probability"] if request.calibration else ["score"], pl.Float64)
+            yield pl.DataFrame(schema={"id": pl.String, **numbers, **texts})
         mixed = [name for name, count in Counter(name for name, _ in self.types).items() if count > 1]
         for piece in self.pieces:
             frame = pl.read_ipc(piece.read_bytes()) if isinstance(piece, Path) else piece

@@ -9,6 +9,7 @@ from typing import Any
 
 from aucrank._core.errors import InputError, RankingWarning, warn
 from aucrank._evaluation.audit import Audit
+from aucrank._evaluation.calibration import Calibration
 from aucrank._evaluation.cuts import Cut, cut_at_top
 from aucrank._evaluation.quality import Quality
 from aucrank._evaluation.verdict import ReviewRecord, Verdict, measured_by_labels
@@ -69,6 +70,11 @@ class Summary(Sectioned):
     warnings: tuple[str, ...] = ()
     # Whether to print the details and every figure.
     verbose: bool = False
+    calibration: Calibration | None = None
+
+    def with_calibration(self, calibration: Calibration | None) -> "Summary":
+        notes = () if calibration is None else (calibration.assumption,)
+        return replace(self, calibration=calibration, notes=(*self.notes, *notes))
 
     def as_dict(self) -> dict[str, Any]:
         """What --json prints. A part that the job does not have is None or empty."""
@@ -86,6 +92,7 @@ class Summary(Sectioned):
             "cut": self.cut and self.cut.as_dict(),
             "review": self.review and self.review.as_dict(),
             "audit": self.audit and self.audit.as_dict(),
+            "probability": self.calibration and self.calibration.as_dict(),
             "account": [
                 line for name, lines in replace(self, verbose=True).sections() if name in account for line in lines
             ],
