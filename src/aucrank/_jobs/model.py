@@ -104,8 +104,18 @@ class TableModel:
             raise_warnings(summary, strict=strict)
             return collected(frames, like=data)
 
-    def importances(self, data: Any, *, id: str | None = None, embed: str | os.PathLike[str] | None = None, related: Any = None,
-        as_of: str | date | None = None, related_id: str | Iterable[str] = (), related_time: str | Iterable[str] = (), **reading: Any) -> Any:
+    def importances(
+        self,
+        data: Any,
+        *,
+        id: str | None = None,
+        embed: str | os.PathLike[str] | None = None,
+        related: Any = None,
+        as_of: str | date | None = None,
+        related_id: str | Iterable[str] = (),
+        related_time: str | Iterable[str] = (),
+        **reading: Any,
+    ) -> Any:
         """A frame of each `column` and its `importance`, largest first, on a sample of the rows of `data`.
 
         An importance is the column's share of the change in score that its usual values make. It needs no labels.
