@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import chisquare
 
 from aucrank import Review
+from aucrank._evaluation.stopping import certified_recall
 from aucrank._review.decisions import Decision
 from aucrank._review.ledger import Ledger
 from aucrank._review.offers import draw_units, hiding_places
@@ -26,9 +27,14 @@ def offered(loop, size):
     return loop.table.units.keys_at(loop.next(size).rows)
 
 
-def until_it_draws(**arguments):
+def with_all_found(**arguments):
     review = Review(EASY, id="id", positives=[0], **arguments)
     review.record(dict.fromkeys(range(1, 60), True))
+    return review
+
+
+def until_it_draws(**arguments):
+    review = with_all_found(**arguments)
     while "The next batch holds rows drawn at random" not in repr(review.status()):
         answer(review, 60, IS_POSITIVE)
     return review
@@ -88,9 +94,8 @@ def test_an_interrupted_call_leaves_no_half_read_history(monkeypatch):
 
 
 def test_draws_are_uniform_and_take_any_place_in_a_batch():
-    is_free, skipped = np.arange(12) >= 2, np.array([2, 3])
-    draws = [draw_units(is_free, skipped, 3, [seed]) for seed in range(1500)]
-    assert {len(np.setdiff1d(drawn, skipped)) for drawn in draws} == {3}
+    draws = [draw_units(np.arange(12) >= 2, 3, [seed]) for seed in range(1500)]
+    assert {len({*drawn} - {0, 1}) for drawn in draws} == {3}
     assert chisquare(np.bincount([drawn[0] for drawn in draws])[2:]).pvalue > 0.001
     batches = [np.insert(np.zeros(5), hiding_places(5, 2, [seed]), [1, 2]) for seed in range(1500)]
     assert all(batch[batch > 0].tolist() == [1, 2] for batch in batches)
@@ -125,33 +130,66 @@ def test_rows_that_the_user_chose_are_no_evidence():
     assert review.status().recall_at_least == pytest.approx(59 / (59 + 100))
 
 
-def test_a_skipped_draw_stands_in_the_way_of_stopping():
-    loop = (review := until_it_draws())._loop
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_a_skipped_row_comes_back_once_only_it_is_in_the_way_of_stopping(is_drawn):
+    review = until_it_draws() if is_drawn else with_all_found()
     answer(review, 20, IS_POSITIVE)
-    skipped = offered(loop, 5)
-    loop.record([Decision(key, "skip") for key in skipped])
-    while review.status().unchecked > 5:
-        answer(review, 100, IS_POSITIVE)
-    assert not review.status().can_stop and "Answer the skipped rows" in repr(review.status())
-    loop.record([Decision(key, "no") for key in skipped[:4]])
-    assert review.status().can_stop and review.status().recall_at_least <= 59 / 60
+    (skipped,) = review.next(1)["id"]
+    review._loop.record([Decision(offered(review._loop, 1)[0], "skip")])
+    assert "skipped rows need an answer" in repr(review.status())
+    while "Nearly: answer the skipped rows" not in repr(review.status()):
+        assert skipped not in answer(review, 60, IS_POSITIVE) and not review.status().can_stop
+    assert review.next(4)["id"][0] == skipped and review.status().unchecked > 50 and not review.status().can_stop
+    review.record({skipped: False})
+    assert review.status().can_stop and "skipped" not in repr(review.status())
+
+
+def test_a_review_can_stop_if_the_target_holds_whatever_the_rows_left_are():
+    review = with_all_found()
+    review.record(dict.fromkeys(range(60, 497), False))
+    review._loop.record([Decision(key, "skip") for key in offered(review._loop, 3)])
+    assert review.status().can_stop and review.status().recall_at_least == 59 / 62
+
+
+def test_the_order_of_the_answers_does_not_lengthen_a_run():
+    def evidence(in_order):
+        loop = with_all_found()._loop
+        *others, last = offered(loop, 100)
+        steps = [[Decision(key, "no") for key in others], [Decision(last, "yes")]]
+        for step in steps if in_order else steps[::-1]:
+            loop.record(step)
+        loop.version()
+        return loop._ledger.evidence(340, []).found.tolist()
+
+    assert evidence(in_order=False) == evidence(in_order=True) == [1] * 59 + [0] * 99 + [1]
 
 
 def ledger_of(picked, drawn, answers):
     ledger = Ledger(1)
-    for number, key in enumerate(picked + drawn, 1):
+    for number, key in enumerate([*drawn, *picked], 1):
         ledger.add_offer(number, 1, key, key in drawn)
     for number, (key, found) in enumerate(answers.items(), 1):
         ledger.add_step([Entry(number, number, "", key, key, "yes" if found else "no", None, False, None)])
     return ledger
 
 
-def test_draws_count_in_their_own_order_whatever_the_order_of_the_answers():
-    evidence = ledger_of("p", "abcde", {"d": 1, "p": 0, "a": 0, "c": 0}).evidence(100)
-    # a, p, then b as a find since it was passed over, then c and d. Nobody has reached e.
-    assert evidence.found.tolist() == [0, 0, 1, 0, 1] and evidence.drawn.tolist() == [1, 0, 1, 1, 1]
+def test_draws_count_from_when_they_were_drawn_and_up_to_the_first_without_an_answer():
+    evidence = ledger_of("p", "abcde", {"d": 1, "p": 0, "a": 0, "c": 0}).evidence(100, [])
+    assert evidence.found.tolist() == [0, 0, 1, 0] and evidence.drawn.tolist() == [1, 1, 1, 0]
+    assert evidence.settled == 1
+
+
+def test_a_verdict_outlasts_a_draw_that_is_passed_over_later():
+    finds, misses = [f"f{row}" for row in range(100)], [f"m{row}" for row in range(600)]
+    answers = dict.fromkeys(finds, 1) | dict.fromkeys(misses, 0)
+    for drawn, can_stop in ([*finds, *misses[:-1], "open", misses[-1]], True), ([*finds, "open", *misses], False):
+        assert (certified_recall(ledger_of("", drawn, answers).evidence(400, []))[0] >= 0.95) == can_stop
+
+
+def test_a_pick_counts_from_its_latest_offer():
+    assert ledger_of("abca", "", {"b": 0, "c": 0, "a": 1}).evidence(100, []).found.tolist() == [0, 0, 1]
 
 
 def test_draws_before_a_mass_exclusion_do_not_speak_for_the_few_rows_left():
     ledger = ledger_of("", "abc", {"a": 0, "b": 0} | {f"x{row}": 0 for row in range(50)} | {"c": 0})
-    assert len(ledger.evidence(10).found) == 1 and len(ledger.evidence(10_000).found) == 3
+    assert len(ledger.evidence(10, []).found) == 1 and len(ledger.evidence(10_000, []).found) == 3

@@ -1,7 +1,7 @@
 """When a review can stop. The evidence is a long run of checks without a find; docs/stopping.md proves the level."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
@@ -22,6 +22,7 @@ class Checks:
     found: Bools  # the answer of each check, in the order of checking
     drawn: Bools  # whether that row had been drawn at random from the unchecked ones
     unchecked: int  # how many are left, skipped ones included
+    settled: int | None = None  # the checks before the first open draw or skipped row; later misses prove nothing yet
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def assess_stopping(checks: Checks, recall: float) -> Stopping:
 
 
 def random_draws(checks: Checks, recall: float, count: int) -> int:
-    """How many of the next `count` rows to draw at random. They belong after the model's picks."""
+    """How many of the next `count` rows to draw at random. Each must count at the place where it was drawn."""
     require_fraction("recall", recall, one=True)
     if certified_recall(checks)[0] >= recall:
         return 0
@@ -78,6 +79,13 @@ def random_draws(checks: Checks, recall: float, count: int) -> int:
     return max(count - (by_model - run), 0) if recent.sum() * by_model < 2 * len(recent) else 0
 
 
+def is_held_up(checks: Checks, recall: float) -> bool:
+    """Whether only open draws and skipped rows stand in the way of stopping."""
+    if checks.settled is None:
+        return False
+    return certified_recall(checks)[0] < recall <= certified_recall(replace(checks, settled=None))[0]
+
+
 def certified_recall(checks: Checks) -> tuple[float, int]:
     """The highest recall that some run proves, and the most positives that this leaves among the unchecked rows."""
     found, unchecked = checks.found, checks.unchecked
@@ -87,8 +95,8 @@ def certified_recall(checks: Checks) -> tuple[float, int]:
     places = np.append(np.flatnonzero(found), len(found))
     earlier = np.arange(len(places))
     later = earlier[::-1]
-    misses = np.flatnonzero(~found)
-    runs = np.repeat(earlier, np.diff(places, prepend=-1) - 1)
+    misses = np.flatnonzero(~found[: checks.settled])
+    runs = found.cumsum()[misses]
     chances = 1 / (unchecked + len(found) - misses)
     left = unchecked + len(found) - places
     drawn = checks.drawn[misses]
@@ -104,6 +112,8 @@ def certified_recall(checks: Checks) -> tuple[float, int]:
     # With no positive at all, none is missed.
     recalls = np.divide(earlier, totals, out=np.ones(len(totals)), where=totals > 0)
     best = int(recalls.argmax())
+    if (certain := earlier[-1] / (earlier[-1] + unchecked)) > recalls[best]:  # Even if every row left is positive.
+        return float(certain), unchecked
     return float(recalls[best]), int(min(totals[best] - earlier[-1], unchecked))
 
 

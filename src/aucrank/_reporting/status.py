@@ -38,9 +38,9 @@ class Status(Sectioned):
     remaining_low: int
     remaining_high: int
     warnings: tuple[str, ...] = ()
-    # Whether the next batch holds random rows, and whether one that was passed over stands in the way of stopping.
+    # Whether the next batch holds random rows, and whether only skipped rows stand in the way of stopping.
     _draws_next: bool = False
-    _awaits_answers: bool = False
+    _is_held_up: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         """What --json prints."""
@@ -66,6 +66,8 @@ class Status(Sectioned):
             return ["You can stop: no row is left to check."]
         if self.can_stop:
             return [f"You can stop: at least {target} of the positives are found, with 95% confidence."]
+        if self._is_held_up:
+            return ["Nearly: answer the skipped rows. If none of them is positive, you can stop."]
         lines = [f"Not yet: the checks do not show that {target} of the positives are found."]
         if not self.drawn:
             lines.append("That takes rows drawn at random, which the review mixes in once the finds run dry.")
@@ -74,9 +76,7 @@ class Status(Sectioned):
                 f"So far they guarantee {reached}, with 95% confidence. That is a floor and not an estimate: it rises "
                 "while rows drawn at random bring no find."
             )
-        return (
-            lines + ["Answer the skipped rows: until then, some of them must count as missed."] * self._awaits_answers
-        )
+        return lines + ["The skipped rows need an answer too: the guarantee waits for them."] * bool(self.skipped)
 
     def _on_checks(self) -> list[str]:
         if not self.checked:

@@ -16,7 +16,7 @@ from aucrank._core.arguments import read_option, require_fraction
 from aucrank._core.errors import InputError
 from aucrank._core.labels import N, P, U
 from aucrank._core.types import Bools, Ints
-from aucrank._evaluation.stopping import Checks, random_draws
+from aucrank._evaluation.stopping import Checks, is_held_up, random_draws
 from aucrank._io.reading.names import listed
 from aucrank._reporting.status import Status
 from aucrank._review.identity import key_numbers, key_texts
@@ -51,6 +51,8 @@ class State:
     pending: Ints
     # How many of those draws belong in a batch of the size that was asked for.
     n_drawn: int
+    # Whether only such draws and the skipped units stand in the way of stopping.
+    is_held_up: bool
 
 
 class Decisions:
@@ -136,13 +138,14 @@ class Decisions:
             target = float(recall or self._project.get("recall"))
             self._project.put("recall", target)
             is_outdated = self._project.get("edition") != ledger.edition
-            return status_of(ledger, self._n_open(), len(self._open(ledger.skipped)), target, is_outdated=is_outdated)
+            return status_of(ledger, self._n_open(), self._skipped_keys(), target, is_outdated=is_outdated)
 
     def state(self, batch_size: int = 0) -> State:
         """Draws as many rows at random as a batch of this size lacks. They are committed, and never drawn anew."""
         with self._lock:
             with self._synced():
-                wanted = self._draws_wanted(batch_size)
+                wanted, is_waiting = self._draws_wanted(batch_size)
+                wanted = min(wanted, self._n_open() - len(self._skipped_keys()))
                 is_short = wanted > len(self._pending())
             if is_short:
                 with self._synced(write=True):
@@ -151,7 +154,9 @@ class Decisions:
             decided, ledger = self._decided[self.table.units.of_row], self._ledger
             groups = np.where(decided == U, self.table.rows.groups, decided)
             skipped = self._open(sorted(ledger.skipped, key=lambda key: ledger.current[key].number))
-            return State(len(ledger.entries), groups, self._is_open.copy(), skipped, self._pending(), wanted)
+            return State(
+                len(ledger.entries), groups, self._is_open.copy(), skipped, self._pending(), wanted, is_waiting
+            )
 
     def close(self) -> None:
         with self._lock:
@@ -167,26 +172,32 @@ class Decisions:
     def _keep_offer(self, offer: Offer, version: int) -> None:
         keys, rows, scores = self.table.units.keys_at(offer.rows), offer.rows.tolist(), offer.scores.tolist()
         with self._synced(write=True) as ledger:
-            self._project.add_offers(ledger.edition, (key for key in keys if key not in ledger.turns), is_drawn=False)
+            # A skipped row keeps the turn that it had.
+            self._project.add_offers(ledger.edition, (key for key in keys if key not in ledger.skipped), is_drawn=False)
             self._project.put("batch", {"for": [self._fingerprint, version], "rows": rows, "scores": scores})
 
-    def _draws_wanted(self, batch_size: int) -> int:
+    def _draws_wanted(self, batch_size: int) -> tuple[int, bool]:
+        """How many belong in the batch, and whether the review only waits for answers that it has asked for."""
         if not (size := min(batch_size, self._n_open())):
-            return 0
-        ledger = self._ledger
-        overdue = len(set(ledger.passed_over()) - ledger.skipped)
-        return min(max(random_draws(ledger.evidence(self._n_open()), self._project.get("recall"), size), overdue), size)
+            return 0, False
+        evidence, recall = self._ledger.evidence(self._n_open(), self._skipped_keys()), self._project.get("recall")
+        if is_held_up(evidence, recall):
+            return min(len(self._pending()), size), True
+        return random_draws(evidence, recall, size), False
 
     def _draw(self, count: int) -> None:
         ledger, is_free = self._ledger, self._is_open.copy()
-        is_free[self._open(ledger.pending)] = False
+        is_free[self._open([*ledger.pending, *ledger.skipped])] = False
         seed = self._seed, ledger.last_offer, len(ledger.entries)
-        drawn = draw_units(is_free, self._open(ledger.skipped), count, seed)
+        drawn = draw_units(is_free, count, seed)
         self._project.add_offers(ledger.edition, key_texts(self.table.units.keys[drawn]), is_drawn=True)
 
     def _pending(self) -> Ints:
         waiting = self._ledger.pending
         return self._open(sorted(waiting.keys() - self._ledger.skipped, key=waiting.__getitem__))
+
+    def _skipped_keys(self) -> list[str]:
+        return key_texts(self.table.units.keys[self._open(self._ledger.skipped)])
 
     def _open(self, keys: Iterable[str]) -> Ints:
         """The unchecked units among these."""

@@ -1,6 +1,7 @@
 """What a project's history comes to: each row's current decision, and the checks as the stopping rule must see them."""
 
 from array import array
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from aucrank._review.project import Entry
 
 # A check's answer. It is withdrawn by an undo or a skip.
 _NO, _YES, _WITHDRAWN = 0, 1, -1
-# In place of the number of a draw.
-_PICKED, _NOT_OFFERED = 0, -1
+# A row's turn is the number of its draw, or else minus the number of its latest offer.
+_NOT_OFFERED = 0
 _LEFT_OUT_SHARE = 0.02
 
 
@@ -30,7 +31,7 @@ class Ledger:
         self.by_token: dict[str, list[Entry]] = {}
         # The number of the project's latest offer.
         self.last_offer = 0
-        # Each row that this edition has offered, with the number of its draw, and the draws that await a yes or no.
+        # Each row that this edition has offered, with its turn, and the draws that await a yes or no.
         self.turns: dict[str, int] = {}
         self.pending: dict[str, int] = {}
         # For each entry, by its number, the decision that it replaced.
@@ -41,9 +42,9 @@ class Ledger:
 
     def add_offer(self, number: int, edition: int, key: str, is_drawn: bool) -> None:
         self.last_offer = number
-        if edition != self.edition or (key in self.turns and not is_drawn):
+        if edition != self.edition or self.turns.get(key, _NOT_OFFERED) > 0:
             return
-        self.turns[key] = number if is_drawn else _PICKED
+        self.turns[key] = number if is_drawn else -number
         if key in self._places:
             self._turn_of_place[self._places[key]] = self.turns[key]
         elif is_drawn:
@@ -70,30 +71,26 @@ class Ledger:
         found, turns = self._standing()
         return Checks(found, turns > 0, unchecked)
 
-    def evidence(self, unchecked: int) -> Checks:
+    def evidence(self, unchecked: int, skipped: Iterable[str]) -> Checks:
         """The checks that may speak for the rows that are left.
 
-        A miss counts only if this edition offered its row: it says nothing of rows that came later, and a row that the
-        user chose may have been an obvious one. Random draws count in the order of drawing, which no answer can
-        influence, and one that was passed over stands as a find.
+        They count in the order of offering, which no answer can influence. A draw counts from when it was drawn, before
+        the picks of its batch, since it was drawn from among those too. A miss counts only if this edition offered its
+        row: it says nothing of rows that came later, and a row that the user chose may have been an obvious one.
+        A `skipped` row may be just the positive that ends a run, so it keeps its place open, as a draw does.
         """
         found, turns = self._standing()
+        # A row that the user chose follows all that were answered before it.
+        times = np.where(turns == _NOT_OFFERED, np.maximum.accumulate(np.abs(turns)), np.abs(turns))
+        order = times.argsort(kind="stable")
+        found, turns, times = found[order], turns[order], times[order]
         counts = found | (turns != _NOT_OFFERED)
         # Leaving misses out makes the checks before them seem to come from fewer rows. If it shows, those go too.
         is_distorted = (~counts)[::-1].cumsum() > _LEFT_OUT_SHARE * (unchecked + np.arange(1, len(found) + 1))
         counts &= found | (is_distorted.cumsum()[::-1] == 0)
-        found, turns = found[counts], turns[counts]
-        places = np.flatnonzero(turns > 0)
-        order = turns[places].argsort()
-        found[places] = found[places][order]
-        waiting = np.array([self.pending[key] for key in self.passed_over()], dtype=np.int64)
-        gaps = np.append(places, len(found))[turns[places][order].searchsorted(waiting)]
-        return Checks(np.insert(found, gaps, True), np.insert(turns > 0, gaps, True), unchecked)
-
-    def passed_over(self) -> list[str]:
-        """The random draws that have no answer though a later one has."""
-        latest = int(np.max(self._turn_of_place, initial=0)) if self.pending else 0
-        return [key for key, turn in self.pending.items() if turn < latest]
+        waiting = [abs(self.turns.get(key, _NOT_OFFERED)) for key in (*self.pending, *skipped)]
+        settled = int(times[counts].searchsorted(min(waiting))) if waiting else None
+        return Checks(found[counts], turns[counts] > 0, unchecked, settled)
 
     def _standing(self) -> tuple[Bools, Ints]:
         answers = np.array(self._answers)

@@ -83,7 +83,7 @@ class Loop(Decisions):
         return self._has_lead(self._all_groups(self.state()))
 
     def next(self, count: int) -> Offer:
-        """Up to `count` unchecked rows: the same ones until something is recorded, and skipped ones only at the end."""
+        """Up to `count` unchecked rows: the same ones until something is recorded, and skipped ones only if needed."""
         count = read_count("The size of the batch", count)
         with self._fitting:
             offer = self._standing_offer()
@@ -140,6 +140,9 @@ class Loop(Decisions):
         if not len(rows):
             rows = self._rows_of(state.skipped[:count], is_open)
             scores = picker.scores_of(rows)
+        elif state.is_held_up and len(state.skipped):  # At most half, since the page leaves skipped rows out.
+            due = self._rows_of(state.skipped[: (count + 1) // 2], is_open)
+            rows, scores = np.append(due, rows), np.append(picker.scores_of(due), scores)
         return Offer(rows, scores.astype(np.float64))
 
     def _open_rows(self, state: State) -> Bools:

@@ -27,12 +27,9 @@ class Offer:
 NO_ROWS = Offer(np.empty(0, np.int64), np.empty(0))
 
 
-def draw_units(is_free: Bools, skipped: Ints, count: int, seed: Sequence[int]) -> Ints:
-    """Until `count` can be offered. A skipped unit is drawn like any other, or the draws would not speak for it."""
+def draw_units(is_free: Bools, count: int, seed: Sequence[int]) -> Ints:
     free = np.flatnonzero(is_free)
-    drawn = np.random.default_rng(seed).choice(free, min(max(count, 0) + len(skipped), len(free)), replace=False)
-    can_be_offered = ~np.isin(drawn, skipped)
-    return np.asarray(drawn[can_be_offered.cumsum() - can_be_offered < count])
+    return np.random.default_rng(seed).choice(free, min(max(count, 0), len(free)), replace=False)
 
 
 def hiding_places(n_picked: int, n_drawn: int, seed: Sequence[int]) -> Ints:

@@ -86,7 +86,7 @@ def read_sheet(loop: Loop, given: Input) -> Checked:
         blank += len(answers) - len(rows)
         lone_notes += sum(bool(note and not found) for note, found in zip(notes, answers, strict=True))
     warning = f"Rows with a note and no answer, whose notes are not kept: {lone_notes:,}. Write skip to keep them."
-    # In an order that owes nothing to the answers: a sheet sorted by them would show a long run without a find.
+    # In an order that owes nothing to the answers: a sheet sorted by them would distort the recent hit rate.
     return Checked([decided[key] for key in sorted(decided)], blank, table.guesses, (warning,) * bool(lone_notes))
 
 

@@ -23,6 +23,7 @@ def standing_of(loop: Loop) -> dict[str, Any]:
         "found": status.found,
         "skipped": status.skipped,
         "canStop": status.can_stop,
+        "isHeldUp": status._is_held_up,
         "verdict": verdict,
         "account": account,
         "figures": _figures(status),

@@ -87,7 +87,7 @@ function draw() {
   if (drawn === (current ?? message[1])) return;
   drawn = current ?? message[1];
   // Shown only with a new row, so that it never pushes down one that is being read.
-  find("#enough").hidden = !(current && state.progress?.canStop);
+  find("#enough").hidden = !(current && (state.progress?.canStop || state.progress?.isHeldUp));
   if (current) {
     fill(find("#row"), element("h2", { class: "row-name", tabindex: -1 }, rowName(current)), card(current));
   } else {
