@@ -193,3 +193,11 @@ def test_a_pick_counts_from_its_latest_offer():
 def test_draws_before_a_mass_exclusion_do_not_speak_for_the_few_rows_left():
     ledger = ledger_of("", "abc", {"a": 0, "b": 0} | {f"x{row}": 0 for row in range(50)} | {"c": 0})
     assert len(ledger.evidence(10, []).found) == 1 and len(ledger.evidence(10_000, []).found) == 3
+
+
+def test_a_find_that_comes_back_under_another_key_counts_once():
+    with_all_found(project="p").close()
+    renamed = EASY.with_columns(id=pl.when(pl.col("id").is_between(1, 59)).then(pl.col("id") + 1000).otherwise("id"))
+    review = warned("59 rows added; 59 rows gone", renamed, project="p")
+    review.record(dict.fromkeys(range(1001, 1060), True) | dict.fromkeys(range(60, 495), False))
+    assert review.status().recall_at_least == 59 / 64 and not review.status().can_stop

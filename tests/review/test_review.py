@@ -130,6 +130,8 @@ def test_it_starts_from_a_description_or_from_nothing():
         Review(DATA, id="id", describe="those who leave")
     with pytest.raises(InputError, match="shares no word"):
         Review(papers, describe="量子力学")
+    with pytest.raises(InputError, match="cannot learn from a description"):
+        aucrank.save(Review(papers, describe="statin", method="samult").model, "model.zip")
     review = Review(papers, positives=[])
     with pytest.raises(InputError, match="Record one that you know"):
         review.next(5)
@@ -179,6 +181,22 @@ def test_time_is_no_feature_and_keeps_no_row_from_being_offered(positives):
     review.record({POSITIVES[-1]: True, NEGATIVES[-1]: False})
     assert review.next(200).height == 198 - len(positives or ())
     assert "day" not in review.model.schema.names
+
+
+def test_one_positive_is_enough_where_no_two_times_are_equal():
+    review = Review(DATA.with_columns(moment=pl.int_range(200)), **START, time="moment")
+    assert review.next(200).height == 199 and "moment" not in review.model.schema.names
+
+
+def test_a_named_method_learns_from_decisions_outside_the_starting_period():
+    review = Review(
+        DATA.with_columns(day=pl.int_range(200)), id="id", positives=POSITIVES[:8], time="day", method="samult"
+    )
+    scores = []
+    for is_positive in True, False:
+        review.record(dict.fromkeys(POSITIVES[-10:], is_positive))
+        scores.append(review.model.score(DATA)["score"].sort())
+    assert not np.allclose(*scores)
 
 
 def test_a_leak_is_a_warning_and_under_strict_an_error_that_makes_no_project():

@@ -128,3 +128,42 @@ def test_no_input_or_project_is_overwritten():
     assert "not a review project" in refusal("batch next table.csv --describe x --project known.txt")
     assert "no decision to undo" in refusal("batch undo --project p")
     assert "Say what to export" in refusal("batch export --project p")
+
+
+def test_a_sheet_is_overwritten_only_if_all_that_it_says_is_recorded():
+    sheet, again = filled(start()), "batch next --project p -o sheet.csv"
+    sheet.write_csv("sheet.csv")
+    run(RECORD)
+    unrecorded = (
+        filled(sheet, ("yes", "no", "yes", "no", None, "yes")),
+        filled(sheet, ("no", "no", "yes", "no", None, "skip")).drop("row_key"),
+        filled(sheet, ("yes", "no", "yes", "no", None, "maybe")),
+        sheet.with_columns(note=pl.lit("seen twice")),
+        sheet.rename({"positive": "include"}),
+    )
+    for edited in unrecorded:
+        edited.write_csv("sheet.csv")
+        assert "answers that are not recorded" in refusal(again)
+    for harmless in sheet.reverse().write_csv(), "", "a,b\n1,2\n":
+        Path("sheet.csv").write_text(harmless)
+        run(again)
+
+
+def test_numbered_rows_that_were_sorted_without_their_keys_are_refused():
+    table = DATA.select("a", "b", y=pl.when(id=POSITIVES[0]).then(1))
+    sheet = filled(start(table, command="batch next table.csv --label y --positive 1 --project p"))
+    sheet.with_columns(pl.exclude("row_key").reverse()).write_csv("sheet.csv")
+    assert "only some columns were sorted" in refusal(RECORD)
+
+
+def test_labels_and_sheets_with_both_answers_do_not_pass_for_a_list():
+    filled(start()).write_csv("sheet.csv")
+    run(RECORD)
+    run("batch export --project p --labels labels.xlsx")
+    for lists in "--positives labels.xlsx", "--positives sheet.csv", "--positives known.txt --negatives labels.xlsx":
+        assert "Keep only the rows that say" in refusal(f"rank table.csv --id id {lists}")
+    labels = aucrank.Review(project="p").labels()
+    with pytest.raises(aucrank.InputError, match="does not say yes for all"):
+        aucrank.Review(DATA, id="id", positives=labels)
+    review = aucrank.Review(DATA, id="id", positives=labels.filter("positive"), negatives=labels.filter(positive=False))
+    assert review.labels()["positive"].sort().to_list() == [False] * 2 + [True] * 3

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from aucrank import Review
+from aucrank._reporting.replay import Replay
 from tests.cli.helpers import refusal, run, write_ids
 from tests.review.helpers import DATA, POSITIVES, TABLE, TRUTH, answer
 from tests.review.helpers import in_empty_folder as in_empty_folder
@@ -47,3 +48,9 @@ def test_a_table_that_is_not_fully_labeled_is_refused():
     TABLE.write_csv("table.csv")
     assert "would leave none" in refusal(f"{BY_COLUMN} --start-positives {len(POSITIVES)}")
     assert "needs every row's true label" in refusal("simulate table.csv")
+
+
+def test_a_recall_just_below_the_target_is_not_rounded_up_to_it():
+    finds = np.append(np.arange(1, 38), [90, 95])
+    said = repr(Replay(100, finds, (1, 0), 10, 0.95, (50, 5), (), ()))
+    assert "The true recall there is 94.8%" in said and "94.8% after 50 checks" in said

@@ -65,14 +65,15 @@ def next(
             Path(project).exists() or settings.labels.is_given or describe
         ):
             raise InputError("A review needs something to start from. Pass --positives, --label or --describe.")
-        with _opened(project, settings, strict=running.strict) as loop:
+        with _opened(project, settings, strict=running.strict, encode=True) as loop:
             check_outputs(loop.files, table=output)
             if output is not None:
                 require_no_lost_answers(loop, output)
             sheet = next_sheet(loop, size)
             warnings = write_outputs({}, steps.for_screen(Listing([sheet], output, escape_formulas)))
             command = shlex.join(["aucrank", "batch", "record", output or "SHEET", "--project", project])
-            task = f"Write yes or no in the column {ANSWER!r} of the {sheet.height:,} rows, and run: {command}"
+            rows = f"{sheet.height:,} rows" if sheet.height > 1 else "row"
+            task = f"Write yes or no in the column {ANSWER!r} of the {rows}, and run: {command}"
             guesses = loop.encoded.guesses if loop.is_new else ()
             _show(loop, json, is_result=False, guesses=guesses, warnings=warnings, task=task if sheet.height else "")
 
@@ -143,7 +144,7 @@ def export(
     from aucrank._jobs.outputs import Listing, check_outputs, write_outputs
     from aucrank._review import exports
 
-    with _opened(project) as loop:
+    with _opened(project, encode=any((output, save, report))) as loop:
         target = into.target(path, loop.settings.given, loop.files)
         check_outputs(loop.files, table=target, others=(labels, history, save, report))
         given = loop.settings.given.keeping(keep or loop.settings.given.keep, path)
@@ -225,13 +226,15 @@ def review_settings(
 
 
 @contextmanager
-def _opened(project: str, settings: "Settings | None" = None, *, strict: bool = False) -> Iterator["Loop"]:
+def _opened(
+    project: str, settings: "Settings | None" = None, *, strict: bool = False, encode: bool = False
+) -> Iterator["Loop"]:
     from aucrank._jobs.progress import progress_bar
     from aucrank._review.loop import Loop
     from aucrank._review.settings import Settings
 
     with progress_bar() as progress:
-        loop = Loop.open(settings or Settings(), project, progress, strict=strict, encode=strict)
+        loop = Loop.open(settings or Settings(), project, progress, strict=strict, encode=encode)
     with closing(loop):
         try:
             yield loop

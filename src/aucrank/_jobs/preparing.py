@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from aucrank._columns import ColumnOptions, Schema, Survey, infer_schema, survey
-from aucrank._core.labels import U, random_groups
+from aucrank._core.labels import random_groups
 from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
 from aucrank._core.types import Floats
 from aucrank._io.held import MemoryPart
@@ -38,8 +38,16 @@ class SurveyedTable:
 
 
 def survey_table(
-    runner: Runner, table: Table, roles: Roles, labeled: LabeledTable, given: Input, learning: Learning
+    runner: Runner,
+    table: Table,
+    roles: Roles,
+    labeled: LabeledTable,
+    given: Input,
+    learning: Learning,
+    *,
+    has_period: bool = True,
 ) -> SurveyedTable:
+    """Without `has_period`, the column of --time is only kept from being learned."""
     roles.require_apart_from(labeled.label_column)
     roles.require_time_among(labeled.lacking)
     options = roles.column_options(given.styles, (labeled.label_column, *table.not_features, *labeled.lacking))
@@ -52,7 +60,7 @@ def survey_table(
     sample = sample.take(np.flatnonzero(is_sampled(sample.positions, sample.groups, rates, seed)))
     schema = with_summary_columns(inference.schema, labeled.related)
     guesses, timeline = labeled.guesses + inference.guesses, None
-    if roles.time is not None and any(labeled.counts[:U]):  # A review may start without labels, and so with no period.
+    if roles.time is not None and has_period:
         timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
         schema, left_out = without_calendar_columns(schema, timeline, sample)
         guesses += timeline.guesses + left_out

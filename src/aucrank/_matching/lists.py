@@ -23,6 +23,13 @@ from aucrank._matching.labeling import label_text
 from aucrank._matching.pasted import splittings
 
 KeysOf = Callable[[pl.DataFrame], pl.Series]
+# The column of answers in the sheets and labels that aucrank writes, and the answers that suit each list.
+_ANSWER = "positive"
+_ANSWERS = {"--positives": {"yes", "y", "true", "1"}, "--negatives": {"no", "n", "false", "0"}}
+
+
+class _MixedAnswersError(InputError):
+    """No other way of reading the file would mend it."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,8 @@ def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str],
         try:
             if headed := headed_list(open_files(name, files, options)):
                 return headed
+        except _MixedAnswersError:
+            raise
         except InputError as error:
             errors.append(error)
     if errors and column is None:
@@ -120,6 +129,7 @@ def _headed_list(
 ) -> IdList | None:
     """A table with some or all of the main table's columns, or with its ID column among others."""
     names = match_columns(table.columns, columns)
+    _require_one_answer(table, flag, columns)
     own, shared = None if column is None else names.get(column), [name for name in needed if name in names]
     whole = (len(needed) > 1 or column is None) and len(shared) == len(needed) <= len(table.columns)
     # One heading, or the numbers of unnamed columns, may agree by chance.
@@ -130,6 +140,20 @@ def _headed_list(
     if own is None or (len(table.columns) == 1 and own.isdigit()):
         return None
     return IdList(flag, _distinct(_cells_of(table, own)), table.guesses)
+
+
+def _require_one_answer(table: Table, flag: str, columns: Sequence[str]) -> None:
+    """Every row of a list gets its label, so a review's labels or a filled sheet must not pass for one."""
+    name = match_columns(table.columns, [_ANSWER]).get(_ANSWER)
+    if name is None or flag not in _ANSWERS or len(table.columns) == 1 or match_columns(columns, [_ANSWER]):
+        return
+    cells = {(cell or "").strip().lower() for cell in _cells_of(table, name)}
+    if cells - _ANSWERS[flag] and any(cells & answers for answers in _ANSWERS.values()):
+        wanted = "yes" if flag == "--positives" else "no"
+        raise _MixedAnswersError(
+            f"{flag} takes every row of {table.name}, but its column {name!r} does not say {wanted} for all of them. "
+            f"Keep only the rows that say {wanted}, or delete that column."
+        )
 
 
 def _bare_list(table: Table, flag: str, column: str | None) -> IdList:

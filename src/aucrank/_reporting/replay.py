@@ -76,11 +76,11 @@ class Replay(Sectioned):
         ]
         stop = [
             f"For a recall of {100 * self.recall:g}%, the rule would have stopped after {read(checked)}.",
-            f"The true recall there is {percent(self._recall_after(checked))}. Rows drawn at random: {drawn:,}.",
+            f"The true recall there is {_rounded_down(self._recall_after(checked))}. Rows drawn at random: {drawn:,}.",
         ]
         sections = [
             ("Rows", rows),
-            ("Recall", [f"{percent(self._recall_after(size))} after {read(size)}." for size in sizes]),
+            ("Recall", [f"{_rounded_down(self._recall_after(size))} after {read(size)}." for size in sizes]),
             ("Order", order),
             ("Stop", stop),
             ("Input", list(self.guesses)),
@@ -99,3 +99,8 @@ class Replay(Sectioned):
 
     def _read(self, checked: int) -> str:
         return f"{checked:,} check{'s' * (checked != 1)} ({percent(checked / self.rows)} of the rows)"
+
+
+def _rounded_down(recall: float) -> str:
+    """So that 94.9% does not pass for a target of 95%."""
+    return f"{math.floor(1000 * recall + 1e-9) / 10:g}%"

@@ -256,6 +256,7 @@ class Decisions:
         keys = list({entry.key for entry in entries})
         groups = np.array([_GROUPS[ledger.current[key].answer] if key in ledger.current else U for key in keys])
         units = self.table.units.with_keys(keys)
+        ledger.gone.update(keys[place] for place in np.flatnonzero(units < 0))
         units, groups = units[units >= 0], groups[units >= 0]
         self._decided[units], self._is_open[units] = groups, (groups == U) & self.table.snapshot.is_unlabeled[units]
 

@@ -9,9 +9,11 @@ from scipy import sparse
 
 from aucrank._columns import Schema
 from aucrank._columns.cells import Cells
+from aucrank._columns.embedding import embedded_columns
 from aucrank._columns.kinds.free_text import FreeText
 from aucrank._columns.schema import side_by_side
 from aucrank._core.errors import InputError
+from aucrank._core.labels import N, P
 from aucrank._core.matrices import dense, stack_rows
 from aucrank._core.rows import Rows, joined_rows
 from aucrank._core.types import Matrix
@@ -25,6 +27,9 @@ from aucrank._jobs.training_rows import RowMaker
 from aucrank._review.settings import Settings
 from aucrank._review.table import HeldTable
 
+# Fewer starting labels do not show a period: that of a single one would be its own instant.
+_LEAST_FOR_PERIOD = 5
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -36,10 +41,18 @@ class Encoded:
     guesses: tuple[str, ...]
     warnings: tuple[str, ...]
 
+    @property
+    def embedding(self) -> str | None:
+        """The fingerprint of the embedding model's files."""
+        return next((column.model.fingerprint for column in embedded_columns(self.schema)), None)
+
 
 def encode_table(runner: Runner, table: HeldTable, settings: Settings) -> Encoded:
     labeled, roles = table.labeled, table.roles
-    surveyed = survey_table(runner, table.source, roles, labeled, settings.given, settings.learning)
+    has_period = (labeled.counts[P] or labeled.counts[N]) >= _LEAST_FOR_PERIOD
+    surveyed = survey_table(
+        runner, table.source, roles, labeled, settings.given, settings.learning, has_period=has_period
+    )
     schema, timeline = surveyed.schema, surveyed.timeline
     sought = None if settings.describe is None else _described(schema, settings.describe, table.name)
     size = sum(encoded_size(batch.block, schema) for segment in labeled.segments for batch in segment.kept or ())

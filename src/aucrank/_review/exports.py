@@ -95,7 +95,10 @@ def entries_frame(loop: Loop, entries: list[Entry]) -> pl.DataFrame:
 
 
 def saved_model(loop: Loop) -> TableModel:
-    rows = replace(loop.encoded.rows, groups=loop.groups())
+    rows, groups = loop.encoded.rows, loop.groups()
+    # The weights match the starting labels' period. A decision counts whatever its row's time.
+    weights = None if rows.weights is None else np.where(groups == rows.groups, rows.weights, 1.0)
+    rows = replace(rows, groups=groups, weights=weights)
     return model_to_keep(loop.model(), loop.table, rows, loop.settings.learning)
 
 

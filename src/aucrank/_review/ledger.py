@@ -26,6 +26,8 @@ class Ledger:
         # The decision that stands for each key. It may be a skip.
         self.current: dict[str, Entry] = {}
         self.skipped: set[str] = set()
+        # The decided rows that have left the table.
+        self.gone: set[str] = set()
         # The steps that stand, in order, and the entries of each step that came with a token.
         self.steps: list[list[Entry]] = []
         self.by_token: dict[str, list[Entry]] = {}
@@ -79,7 +81,8 @@ class Ledger:
         row: it says nothing of rows that came later, and a row that the user chose may have been an obvious one.
         A `skipped` row may be just the positive that ends a run, so it keeps its place open, as a draw does.
         """
-        found, turns = self._standing()
+        # A find that has left the table may be back under another key, and would then count twice.
+        found, turns = self._standing(without=self.gone)
         # A row that the user chose follows all that were answered before it.
         times = np.where(turns == _NOT_OFFERED, np.maximum.accumulate(np.abs(turns)), np.abs(turns))
         order = times.argsort(kind="stable")
@@ -92,9 +95,10 @@ class Ledger:
         settled = int(times[counts].searchsorted(min(waiting))) if waiting else None
         return Checks(found[counts], turns[counts] > 0, unchecked, settled)
 
-    def _standing(self) -> tuple[Bools, Ints]:
+    def _standing(self, without: Iterable[str] = ()) -> tuple[Bools, Ints]:
         answers = np.array(self._answers)
         stands = answers != _WITHDRAWN
+        stands[[self._places[key] for key in without if key in self._places]] = False
         return answers[stands] == _YES, np.array(self._turn_of_place)[stands]
 
     def _set(self, key: str, entry: Entry | None) -> None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from aucrank._columns import Schema, with_traits
+from aucrank._core.errors import InputError
 from aucrank._core.hashing import row_hashes
-from aucrank._core.labels import group_totals
+from aucrank._core.labels import U, group_totals
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows
 from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
@@ -34,6 +35,8 @@ def explaining_model(table: HeldTable, schema: Schema, groups: Ints, scorer: Sco
 def model_to_keep(model: TableModel, table: HeldTable, rows: Rows, learning: Learning) -> TableModel:
     """By the method that was asked for, and knowing its labeled rows. `rows` have their current groups."""
     if learning.method != "auto":
+        if (rows.groups == U).all():
+            raise InputError(f"--method {learning.method} cannot learn from a description. Record a decision first.")
         from aucrank._jobs.learning import new_ranker  # Imports scikit-learn.
 
         ranker = new_ranker(learning)._fit_source(replace(rows, reviewed=None))

@@ -22,6 +22,11 @@ from aucrank._review.settings import DEFAULT_RECALL, Settings, found_path, store
 from aucrank._review.snapshot import Snapshot
 from aucrank._review.table import HeldTable, hold_table
 
+_OTHER_EMBEDDING = (
+    "The embedding model {} is not the one that the project last used: its files differ. Every decision is kept, and "
+    "the scores now come from this one."
+)
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -45,6 +50,8 @@ class _Stored:
     paths: dict[str, list[str]]
     packed: bytes
     edition: int
+    # The fingerprint of the embedding model, if there is one.
+    embedding: str | None = None
 
 
 def open_project(
@@ -58,11 +65,15 @@ def open_project(
         settings = asked if stored is None else asked.resumed(stored.arguments)
         arguments, warnings = settings.arguments(), [] if stored is None else settings.changes_from(stored.arguments)
         known = {} if stored is None else stored.paths
-        settings, paths = _located(settings, asked, known, path, is_new=stored is None)
+        settings, paths = _located(settings, asked, known, path, is_new=stored is None, needs_model=encode)
         warnings += [] if stored is None else event_paths.changes(known, paths)
         with start(progress=progress) as runner:
             table = hold_table(runner, settings, before, None if asked.labels.is_given else before)
             encoded = encode_table(runner, table, settings) if encode or stored is None or warnings else None
+        former = None if stored is None else stored.embedding
+        embedding = former if encoded is None else encoded.embedding
+        if former and embedding not in (None, former):
+            warnings.append(_OTHER_EMBEDDING.format(settings.learning.embed))
         warnings += [] if before is None else changes_since(before, table)
         warnings += table.labeled.warnings if encoded is None else encoded.warnings
         warnings += asked.on_unused()
@@ -70,7 +81,7 @@ def open_project(
             require_no_warnings(warnings)
         warnings += _on_password(settings.given.data) if path and stored is None else []
         edition = 1 if stored is None or before is None else stored.edition + (not table.snapshot.has_pool_of(before))
-        now = _Stored(arguments, paths, table.snapshot.packed(), edition)
+        now = _Stored(arguments, paths, table.snapshot.packed(), edition, embedding)
         if project := _committed(path, stored, now, asked.recall):
             fingerprint = zlib.crc32(now.packed, zlib.crc32(json.dumps(arguments).encode()))
             return Opened(project, settings, table, encoded, edition, fingerprint, stored is None, tuple(warnings))
@@ -84,7 +95,13 @@ def opened_in_memory(settings: Settings, table: HeldTable, encoded: Encoded) -> 
 
 
 def _located(
-    settings: Settings, asked: Settings, paths: dict[str, list[str]], project: Path | None, *, is_new: bool
+    settings: Settings,
+    asked: Settings,
+    paths: dict[str, list[str]],
+    project: Path | None,
+    *,
+    is_new: bool,
+    needs_model: bool,
 ) -> tuple[Settings, dict[str, list[str]]]:
     """The settings with the paths that only the project knows, and the paths for it to keep."""
     data, embed = settings.given.data, settings.learning.embed
@@ -96,10 +113,13 @@ def _located(
         if "table" not in paths:
             raise InputError(f"The table of {project} was not read from a file or a URL, so pass it again.")
         data = found_path(paths["table"], project, "table")
-    if project and embed and asked.learning.embed is None and "embed" in paths:
-        embed = found_path(paths["embed"], project, "embedding model")
-    folder = embed if embed and Path(embed).is_dir() else None
-    found = {"table": stored_path(data, project) or paths.get("table"), "embed": stored_path(folder, project)}
+    found = {"table": stored_path(data, project) or paths.get("table")}
+    is_remembered = embed and asked.learning.embed is None and "embed" in paths
+    if is_remembered and not needs_model:  # Recording and the status go on while its folder is away.
+        embed, found["embed"] = paths["embed"][-1], paths["embed"]
+    else:
+        embed = found_path(paths["embed"], project, "embedding model") if project and is_remembered else embed
+        found["embed"] = stored_path(embed, project) if embed and Path(embed).is_dir() else None
     given = replace(settings.given, data=data, related=replace(settings.given.related, sources=sources))
     settings = replace(settings, given=given, learning=replace(settings.learning, embed=embed))
     return settings, {name: path for name, path in found.items() if path} | event_paths.to_store(given, paths, project)
@@ -124,7 +144,8 @@ def _stored_at(path: Path | None) -> _Stored | None:
 
 
 def _stored_in(project: Project) -> _Stored | None:
-    return None if project.is_blank else _Stored(*map(project.get, ("arguments", "paths", "snapshot", "edition")))
+    names = ("arguments", "paths", "snapshot", "edition", "embedding")
+    return None if project.is_blank else _Stored(*map(project.get, names))
 
 
 def _unpacked(packed: bytes, path: Path | None) -> Snapshot:
@@ -147,6 +168,7 @@ def _committed(path: Path | None, expected: _Stored | None, now: _Stored, recall
             project.put("paths", now.paths)
             project.put("snapshot", now.packed)
             project.put("edition", now.edition)
+            project.put("embedding", now.embedding)
             project.put("recall", float(recall or project.get("recall") or DEFAULT_RECALL))
         on_failure.pop_all()
     return project

@@ -99,6 +99,8 @@ class Settings:
         """A warning for the settings that differ. Those that say what a decision is about cannot change."""
         now, before = self.arguments(), Settings().arguments() | stored
         changed = [name for name in now if now[name] != before[name] and name not in _FOR_DISPLAY]
+        if "embed" in changed and now["embed"] and before["embed"]:  # Its files tell whether it is another model.
+            changed.remove("embed")
         for name in changed:
             if name in ("id", "one_per_id") or (name == "group" and self.learning.one_per_id):
                 raise InputError(

@@ -107,23 +107,28 @@ def record_sheet(loop: Loop, given: Input) -> tuple[str, Checked]:
 
 
 def require_no_lost_answers(loop: Loop, path: str) -> None:
-    """Refuse to write a new sheet over one whose answers the project has never seen."""
-    if not Path(path).is_file():
+    """Refuse to write a new sheet over one that holds, or may hold, an answer that the project has never seen."""
+    if not Path(path).is_file() or not Path(path).stat().st_size:
         return
     try:
-        table = open_table(path)
-        names = match_columns(table.columns, (ANSWER, KEY))
-        blocks = list(table.blocks(list(names.values()))) if len(names) == 2 else []
-    except InputError:  # It is no sheet.
-        return
-    seen = {entry.key for entry in loop.history()}
-    for block in blocks:
-        answered = zip(_texts(block, names[ANSWER]), _texts(block, names[KEY]), strict=True)
-        if any(answer and key and key not in seen for answer, key in answered):
-            raise InputError(
-                f"{path} holds answers that are not recorded. Run `aucrank batch record` on it first, or write the new "
-                "sheet under another name."
-            )
+        if not match_columns(open_table(path).columns, (ANSWER, KEY)):  # It is no sheet.
+            return
+        decisions = read_sheet(loop, Input(path)).decisions
+    except InputError as error:
+        raise InputError(
+            f"{path} may hold answers that are not recorded, so write the new sheet under another name. {error}"
+        ) from error
+    seen = {
+        Decision(entry.key, entry.answer, note)
+        for entry in loop.history()
+        if entry.answer != "undo"
+        for note in (None, entry.note)
+    }
+    if not seen.issuperset(decisions):
+        raise InputError(
+            f"{path} holds answers that are not recorded. Run `aucrank batch record` on it first, or write the new "
+            "sheet under another name."
+        )
 
 
 def _id_heading(loop: Loop) -> str:
@@ -153,6 +158,11 @@ def _keys(loop: Loop, block: Block, names: dict[str, str], rows: list[int]) -> l
     all_keys, all_ids = _texts(block, names.get(KEY)), _texts(block, names.get(heading))
     keys, ids = [(all_keys[row] or "").lower() for row in rows], [all_ids[row] or "" for row in rows]
     by_key, by_exact_id, is_known = units.with_keys(keys), units.spelled_exactly(ids), loop.knows(keys)
+    if units.column is None:
+        # Numbers change with the table. But if the sheet has its keys' own numbers, each must be beside its key.
+        numbered = units.with_ids(all_ids)
+        if {*numbered} == {*units.with_keys([(key or "").lower() for key in all_keys])}:
+            by_exact_id = numbered[rows]
     for place, row in enumerate(rows):
         if keys[place] and not is_known[place]:
             raise InputError(
@@ -162,7 +172,7 @@ def _keys(loop: Loop, block: Block, names: dict[str, str], rows: list[int]) -> l
         if keys[place] and by_exact_id[place] not in (-1, by_key[place]):
             raise InputError(
                 f"{block.locate(row)}: {ids[place][:60]!r} is not the row that {KEY!r} names. If only some columns "
-                f"were sorted, sort them back. If a spreadsheet changed the IDs, delete the column {heading!r}."
+                f"were sorted, sort them back. If the IDs have changed, delete the column {heading!r}."
             )
     keyless = [place for place, key in enumerate(keys) if not key]
     for place, unit in zip(keyless, units.with_ids([ids[place] for place in keyless]), strict=True):

@@ -9,9 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 import aucrank
+from aucrank._review.decisions import Decision
 from aucrank._review.web.session import Session
 from benchmarks.review_server import CHROMIUM, chromium, running
-from tests.review.helpers import DATA, POSITIVES, TRUTH, decisions, in_empty_folder, open_loop  # noqa: F401
+from tests.review.helpers import DATA, POSITIVES, TRUTH, answer, decisions, in_empty_folder, open_loop  # noqa: F401
+from tests.review.test_loop import IS_POSITIVE, offered, with_all_found
 from tests.review.web.helpers import answers, served
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")
@@ -190,3 +192,18 @@ def test_each_state_speaks_and_text_stays_text(open_tab):
         page.get_by_role("link", name="See the skipped rows").click()
         expect(page.locator("#results > li")).to_contain_text([f"Note: {markup}"])
         assert page.locator("img").count() == 0
+
+
+def test_the_page_says_when_only_a_skipped_row_is_in_the_way(open_tab):
+    review = with_all_found()
+    (skipped,) = offered(review._loop, 1)
+    review._loop.record([Decision(skipped, "skip")])
+    while "Nearly" not in repr(review.status()):
+        answer(review, 60, IS_POSITIVE)
+    with served(review._loop) as client:
+        page = open_tab(client.address)
+        expect(page.locator("#enough")).to_contain_text("answer the skipped rows")
+        expect(page.locator("#enough")).to_be_visible()
+        assert skipped not in [row["key"] for row in client.settled()["rows"]]
+        assert client.act(key=skipped, answer="no", was="skip") is None
+        assert client.settled()["progress"]["canStop"]
