@@ -91,8 +91,22 @@ def test_known_rows_from_outside_the_table_get_their_events(result):
 def test_customers_without_events_are_not_copies_of_each_other():
     idle = [f"I{number:03}" for number in range(300)]
     table = pl.DataFrame({"customer": [*TABLE["customer"], *idle], "plan": np.resize(["a", "b", "c"], 500)})
-    summary = ranked(table, ORDERS, [*KEEN, *idle[:10]]).summary
-    assert (summary.verdict, summary.notes) == ("useful", ())
+    result = ranked(table, ORDERS, [*KNOWN, *idle[:6]])
+    assert (result.summary.verdict, result.summary.notes) == ("useful", ())
+    aucrank.save(result.model, "model.zip")
+    table.write_csv("all.csv")
+    write_ids([*KEEN[1::2], *idle[6:13]], "later.txt")
+    summary = run("evaluate model.zip all.csv --related orders.csv --positives later.txt --json").summary
+    assert (summary["verdict"]["kind"], summary["warnings"]) == ("useful", [])
+
+
+def test_pandas_events_give_pandas_results():
+    orders = ORDERS.to_pandas()
+    listed = ranked(None, orders, KNOWN).list
+    assert listed.equals(ranked(None, ORDERS, KNOWN).list.to_pandas())
+    with aucrank.Review(id="customer", positives=KNOWN, related=orders, keep="events: count") as review:
+        row = review.next(3).iloc[0]
+    assert row["events: count"] == (orders["customer"] == row["customer"]).sum()
 
 
 def test_a_label_that_the_events_repeat_is_not_learned():
@@ -174,6 +188,7 @@ def test_tables_of_a_database_come_from_one_snapshot(result, monkeypatch):
         (f"rank {FLAGS}", "No table was given"),
         (f"rank customers.csv --as-of 2024-05-31 {FLAGS}", "Name one with --related"),
         (f"rank --related orders.csv --related orders.csv {FLAGS}", "two tables of 'orders'"),
+        (f"rank customers.csv --related sqlite:///shop.db {FLAGS}", "the database that TABLE names"),
         ("rank --related orders.csv --id customer --label gift --positive true", "List the known IDs"),
     ],
 )

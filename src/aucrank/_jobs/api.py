@@ -136,4 +136,6 @@ def rank(
         )
         raise_warnings(fitted.summary, strict=strict)
         frames, report = rank_fitted(runner, fitted, reasons)
-        return Ranking(collected(frames, like=data), fitted.model, replace(report.summary, verbose=verbose), report)
+        return Ranking(
+            collected(frames, like=given.like), fitted.model, replace(report.summary, verbose=verbose), report
+        )

@@ -26,6 +26,7 @@ from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._matching.entities import entity_keys, id_digests
+from aucrank._related.joining import lack_events
 from aucrank._related.look_ahead import find_all_leaks
 from aucrank._reporting.label_wording import RESTS_ON_NEGATIVES
 from aucrank._reporting.summary import Summary
@@ -133,8 +134,10 @@ def _judge_segment(model: TableModel, entity_columns: list[str], counts: Sequenc
             return _Judged(drift, [], [])
         X = take_rows(X, rows)
         entities = entity_keys([batch.block.frame[name].gather(rows) for name in entity_columns], batch.start + rows)
+        # Rows without events are alike, and yet no copies.
+        hashes = np.where(lack_events(model.related, batch.block)[rows], entities, row_hashes(X))
         cells = SampledRows.of(batch, np.flatnonzero(batch.is_sampled(inspected_rates, seed=0))).detached()
-        sample = batch.random_groups[rows], model.score_features(X), row_hashes(X), entities
+        sample = batch.random_groups[rows], model.score_features(X), hashes, entities
         return _Judged(drift, [sample], [cells] if len(cells) else [])
 
     return reduce(_Judged.merge, in_parallel(work, segment.batches(model.schema)))

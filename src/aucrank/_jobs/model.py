@@ -102,7 +102,7 @@ class TableModel:
                 runner, self, given, reasons, column_names(allow_drift), embedding_name(embed)
             )
             raise_warnings(summary, strict=strict)
-            return collected(frames, like=data)
+            return collected(frames, like=given.like)
 
     def importances(
         self,

@@ -32,6 +32,14 @@ class Input:
     as_ris: bool = False
     related: RelatedOptions = field(default_factory=RelatedOptions)
 
+    @property
+    def like(self) -> Any:
+        """What decides the type of a result: the table, or else the first table of events, without its cells."""
+        if self.data is not None:
+            return self.data
+        first = next(iter(self.related.sources.values()), None)
+        return first.iloc[:0, :0] if hasattr(first, "iloc") else None
+
     def keeping(self, keep: Any, output: str | None = None) -> "Input":
         as_ris = output is not None and not is_url(output) and output_format(output) == "ris"
         return replace(self, keep=column_names(keep), as_ris=as_ris)

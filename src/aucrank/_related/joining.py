@@ -8,6 +8,7 @@ import polars as pl
 
 from aucrank._columns.cells import keys_of
 from aucrank._core.threads import spans
+from aucrank._core.types import Bools
 from aucrank._io.reading.names import pick
 from aucrank._io.reading.typed import BLOCK_CELLS
 from aucrank._io.table import Block, Part
@@ -15,6 +16,7 @@ from aucrank._matching.id_index import IdIndex
 from aucrank._matching.labeling import label_text
 from aucrank._related.events import Events, rows_of
 from aucrank._related.periods import Cutoff
+from aucrank._related.recipe import Recipe, measure_name
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,12 @@ class JoinedPart:
                 block = rows_of(whole, np.arange(rows.start, rows.stop))
                 cells = self.summaries.added_to(block.frame, summaries) if summaries else block.frame
                 yield replace(block, frame=pick(cells, columns))
+
+
+def lack_events(recipes: Sequence[Recipe], joined: Block) -> Bools:
+    """Which rows have no event in any table. Without recipes, none."""
+    counts = [joined.column(measure_name(recipe.noun, "count")).to_numpy() for recipe in recipes]
+    return np.asarray(np.sum(counts, axis=0) == 0) if counts else np.zeros(joined.frame.height, dtype=bool)
 
 
 def entity_ids(tables: Sequence[Events], cutoff: Cutoff | None) -> pl.Series:

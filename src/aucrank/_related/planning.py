@@ -83,6 +83,8 @@ def description(recipe: Recipe, columns: Iterable[str]) -> str:
     sentence = f"Made {len(recipe.measures):,} summar{'ies' if len(recipe.measures) > 1 else 'y'}: {'; '.join(made)}."
     if windows := [f"{m.days:,}" for m in recipe.measures if m.statistic == "count" and m.days]:
         sentence += f" They cover the last {' and '.join(filter(None, (', '.join(windows[:-1]), windows[-1])))} days."
+    if recipe.clock is None:
+        sentence += " Found no column of dates, and so no recency. If there is one, name it with --related-time."
     unused = [name for name in columns if name not in recipe.columns]
     return sentence + f" Not used: {listed(unused, 20)}." * bool(unused)
 

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from aucrank._core.errors import InputError
+from aucrank._io.databases.connecting import is_database
 from aucrank._io.reading import ReadOptions, open_table
 from aucrank._io.reading.databases import is_query
 from aucrank._io.reading.names import listed, match_columns
@@ -51,6 +52,8 @@ def named_sources(related: Any) -> dict[str, Any]:
         return {str(noun): source for noun, source in related.items()}
     named: dict[str, Any] = {}
     for source in () if related is None else related if isinstance(related, list | tuple) else [related]:
+        if is_database(source):
+            raise InputError("--related takes a file, or a table's name or a query in the database that TABLE names.")
         noun = noun_of(source) if isinstance(source, str | os.PathLike) else _UNNAMED
         if noun in named and (is_frame(source) or is_frame(named[noun])):
             raise InputError("Give each frame of events a name, as in related={'orders': orders, 'calls': calls}.")

@@ -93,7 +93,7 @@ class Review:
             Settings(given, labels, learning, describe, reasons, top, recall, unused), project, strict=strict
         )
         try:
-            self._pandas = _copied_columns(data, self._loop)
+            self._pandas = _copied_columns(given.like, self._loop)
             for message in self._loop.warnings:
                 warn(message)
         except BaseException:  # A warning may have been made an error.
@@ -183,9 +183,11 @@ def _copied_columns(data: Any, loop: Loop) -> Any:
     import pandas as pd
 
     roles, columns = loop.table.roles, named_columns(data)
-    names = (name for name in (roles.id, roles.group, *roles.keep) if name is not None)
+    names = (name for name in (roles.id, roles.group, *roles.keep) if name in columns)
     return pd.DataFrame(
-        {name: columns[name].reset_index(drop=True) for name in names}, pd.RangeIndex(len(data)), copy=True
+        {name: columns[name].reset_index(drop=True) for name in names},
+        pd.RangeIndex(max(len(data), len(loop.table.rows))),
+        copy=True,
     )
 
 
