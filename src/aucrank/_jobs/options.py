@@ -38,7 +38,7 @@ class Input:
         if self.data is not None:
             return self.data
         first = next(iter(self.related.sources.values()), None)
-        return first.iloc[:0, :0] if hasattr(first, "iloc") else None
+        return first.iloc[:0, :0] if first is not None and hasattr(first, "iloc") else None
 
     def keeping(self, keep: Any, output: str | None = None) -> "Input":
         as_ris = output is not None and not is_url(output) and output_format(output) == "ris"
