@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+MONEY = ("income", "balance", "spend")
 _POSITIVE_SHARE = 0.01
 _LEVELS = {"plan": 4, "channel": 6, "region": 12, "product": 40}
 
@@ -36,3 +37,21 @@ def customers(n_rows: int, seed: int = 0) -> tuple[pl.DataFrame, np.ndarray]:
     risk = 0.8 * z[3] - 0.5 * z[6] + 0.4 * z[0] ** 2 + 0.6 * z[4] * z[5] + (codes["plan"] == 2) - 0.7 * verified
     risk += days / 1500 + random.standard_normal(n_rows)
     return table, risk > np.quantile(risk, 1 - _POSITIVE_SHARE)
+
+
+def as_exported(table: pl.DataFrame, seed: int = 0) -> pl.DataFrame:
+    """The same customers as a business system writes them: with UUIDs, money, times of day and more gaps."""
+    random, n_rows = np.random.default_rng(seed), table.height
+    digits = pl.Series(np.frombuffer(random.bytes(16 * n_rows).hex().encode(), "S32")).cast(pl.String)
+    seconds = pl.Series(random.integers(0, 86_400_000, n_rows) // 1000 * 1000).cast(pl.Duration("ms"))
+    exported = table.with_columns(
+        *(pl.Series(name, [_dollars(value) for value in table[name]]) for name in MONEY),
+        id=digits.str.replace("(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-"),
+        joined=(table["joined"].cast(pl.Datetime("ms")) + seconds).dt.to_string("%F %T"),
+    )
+    gaps = {name: pl.Series(random.random(n_rows) < 0.03) for name in table.columns[1:]}
+    return exported.with_columns(exported[name].set(rows, None) for name, rows in gaps.items())
+
+
+def _dollars(value: float | None) -> str | None:
+    return None if value is None else f"{'-' * (value < 0)}${abs(value):,.2f}"

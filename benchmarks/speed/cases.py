@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from aucrank import SAMPURA, SAMULT, KHyperplane, RankSVM, metrics
+from benchmarks.speed.command import command, command_on_export
 from benchmarks.speed.contenders import bare_gram, lightgbm, logistic, ours, ridge, survival_svm
 from benchmarks.speed.harness import Contender, race, report
 from benchmarks.speed.reading import many_columns, many_files
@@ -165,6 +166,6 @@ def _scored_labels(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 SYNTHETIC = {
     case.__name__: case
-    for case in (closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, review_page, start_up)
+    for case in (command, command_on_export, closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, review_page, start_up)
 }
 ON_PAPER_SETS = {case.__name__: case for case in (ranksvm, k_hyperplane, mnist_defaults)}
