@@ -166,6 +166,19 @@ def _scored_labels(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 SYNTHETIC = {
     case.__name__: case
-    for case in (command, command_on_export, closed_form, scoring, auc, sparse, wide, growth, many_columns, many_files, review_page, start_up)
+    for case in (
+        command,
+        command_on_export,
+        closed_form,
+        scoring,
+        auc,
+        sparse,
+        wide,
+        growth,
+        many_columns,
+        many_files,
+        review_page,
+        start_up,
+    )
 }
 ON_PAPER_SETS = {case.__name__: case for case in (ranksvm, k_hyperplane, mnist_defaults)}

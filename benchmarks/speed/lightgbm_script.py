@@ -11,5 +11,7 @@ known = table["id"].is_in(pl.read_csv(known_path)["id"].implode())
 cells = table.drop("id").with_columns(pl.col(money).str.replace_all("[$,]", "").cast(pl.Float64))
 categories = [place for place, dtype in enumerate(cells.dtypes) if dtype == pl.String]
 X = cells.with_columns(pl.col(pl.String).cast(pl.Categorical)).select(pl.all().to_physical()).to_numpy()
-model = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, known.to_numpy(), categorical_feature=categories))
+model = lightgbm.train(
+    {"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, known.to_numpy(), categorical_feature=categories)
+)
 table.select("id", score=model.predict(X)).filter(~known).sort("score", descending=True).write_csv(output)

@@ -200,13 +200,14 @@ def test_small_files_share_a_block_and_keep_their_lines(saved, tmp_path):
 
 @pytest.mark.parametrize(("disk_share", "parses"), [(0.25, 1), (0, 3)])
 def test_a_large_csv_is_parsed_once_if_the_disk_has_room(saved, monkeypatch, disk_share, parses):
-    parsed, read_csv = [], delimited.csv.read_csv
+    parsed, blocks = [], delimited.DelimitedPart.blocks
 
     def counted(*arguments):
-        parsed.append(read_csv(*arguments))
-        return parsed[-1]
+        for block in blocks(*arguments):
+            parsed.append(block.frame)
+            yield block
 
-    monkeypatch.setattr(delimited.csv, "read_csv", counted)
+    monkeypatch.setattr(delimited.DelimitedPart, "blocks", counted)
     monkeypatch.setattr(text, "CHUNK_BYTES", 200)
     monkeypatch.setattr(held, "SMALL_CELLS", 100)
     monkeypatch.setattr(held, "DISK_SHARE", disk_share)

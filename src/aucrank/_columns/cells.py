@@ -5,21 +5,23 @@ The SQL export repeats these rules and saved models rely on them, so they are pa
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from itertools import accumulate, starmap
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from aucrank._columns.number_parsing import are_plain
+from aucrank._columns.number_parsing import are_decimal
 from aucrank._core.errors import InputError
-from aucrank._core.threads import spans
 from aucrank._core.types import Bools, Floats, Ints
+from aucrank._io.batching import batched_by_size
 from aucrank._io.mixed import merged_text, typed_fields
 from aucrank._io.nested import is_vector, json_text
 from aucrank._io.spellings import MISSING, RESPELLED
 from aucrank._io.table import without_pattern
+from aucrank._io.texts import LEAST_TEXTS, rewritten, without_repeats
 
 T = TypeVar("T")
 
@@ -37,9 +39,14 @@ class Cells:
     values: Any
     # The rows that drift should count, by cause. The "unreadable" ones hold something, yet count as missing.
     flags: dict[str, Bools] = field(default_factory=dict)
+    # Where cells repeat: fewer cells and each row's place among them, so that equal cells are encoded only once.
+    repeats: "tuple[Cells, Ints] | None" = None
 
     def __getitem__(self, rows: slice | Ints) -> "Cells":
         return Cells(self.values[rows], {cause: flagged[rows] for cause, flagged in self.flags.items()})
+
+    def repeated(self, places: Ints) -> "Cells":
+        return replace(self[places], repeats=(self, places))
 
     @property
     def missing(self) -> Bools:
@@ -65,26 +72,32 @@ class DistinctKeys:
 
     keys: pl.Series
     positions: Ints
-    # So many of the first keys are plain numbers. Those may repeat, since parsing them is cheaper than comparing them.
+    # So many of the first keys are plain numbers.
     n_plain: int
 
 
 def distinct_keys(series: pl.Series) -> DistinctKeys:
     """A key is in lower case, with single inner spaces and none around it; 7.0 is 7; a missing value is null."""
-    text = as_text(series).fill_null("")
-    glance = are_plain(text.gather_every(1 + len(text) // 64))
-    plain = are_plain(text) if 2 * glance.sum() > len(glance) else np.zeros(len(text), bool)
-    if plain.all():
-        return DistinctKeys(text, np.arange(len(text)), len(text))
-    others, n_plain = text.filter(~plain), int(plain.sum())
-    distinct, positions = others.unique(maintain_order=True), plain.astype(np.int64).cumsum() - 1
-    repeats = len(distinct) < len(others)
-    places = others.cast(pl.Enum(distinct)).to_physical().to_numpy() if repeats else np.arange(len(others))
-    positions[~plain] = n_plain + places.astype(np.int64)
-    keys = lower_case(distinct).str.replace_many(list(RESPELLED), list(RESPELLED.values()))
-    keys = keys.str.replace_all("  +", " ").str.strip_chars(" ")
-    keys = keys.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
-    return DistinctKeys(pl.concat([text.filter(plain), keys.set(keys.is_in(MISSING), None)]), positions, n_plain)
+    text, places = without_repeats(as_text(series))
+    if (plain := are_decimal(text)).all():
+        return DistinctKeys(_without_point_zero(text), places, len(text))
+    keys = rewritten(text.filter(~plain).str.to_lowercase(), r"[^ -~]|  |^ | $", _respelled)
+    keys = keys.set(keys.is_in(MISSING), None)
+    if not plain.any():
+        return DistinctKeys(keys, places, 0)
+    before, n_plain = plain.cumsum(), len(text) - len(keys)
+    positions = np.where(plain, before - 1, n_plain + np.arange(len(text)) - before)
+    keys = pl.concat([_without_point_zero(text.filter(plain)), keys], rechunk=True)
+    return DistinctKeys(keys, positions[places], n_plain)
+
+
+def _without_point_zero(decimals: pl.Series) -> pl.Series:
+    return decimals.str.strip_suffix(".0") if decimals.str.ends_with(".0").any() else decimals
+
+
+def _respelled(keys: pl.Series) -> pl.Series:
+    keys = lower_case(keys).str.replace_many(list(RESPELLED), list(RESPELLED.values()))
+    return keys.str.replace_all("  +", " ").str.strip_chars(" ").str.replace(r"^(-?[0-9]+)\.0$", "${1}")
 
 
 def keys_of(series: pl.Series, *, compose: bool = False) -> pl.Series:
@@ -94,19 +107,30 @@ def keys_of(series: pl.Series, *, compose: bool = False) -> pl.Series:
 
 def composed(keys: pl.Series) -> pl.Series:
     """Keys in Unicode's normal form C, in which a letter and its accent are one character."""
-    # Looking is many times faster than normalizing, and nothing below the combining accents changes.
-    rows = keys.str.contains(r"[^\x00-\u02ff]").arg_true()
-    return keys.clone().scatter(rows, keys.gather(rows).str.normalize("NFC")) if len(rows) else keys
+    # Nothing below the combining accents changes.
+    return rewritten(keys, r"[^\x00-\u02ff]", lambda some: some.str.normalize("NFC"))
 
 
-def end_to_end(columns: Sequence[tuple[T, pl.Series]]) -> Iterator[tuple[list[T], pl.Series]]:
-    """Equally long columns joined into a few long ones, each with the owners of its parts.
+def end_to_end(
+    columns: Sequence[tuple[T, pl.Series]],
+) -> Iterator[tuple[pl.Series, list[tuple[T, slice, Ints | None]]]]:
+    """Columns without their repeats, joined into a few long ones.
 
+    Each comes with its parts: the owner, its span, and the rows' places within that, or None if it has every row.
     A call into polars costs as much as a thousand cells do, so short columns are parsed together.
     """
-    height = max(len(columns[0][1]), 1)
-    for some in spans(len(columns), max(CACHED_VALUES // height, 1)):
-        yield [owner for owner, _ in columns[some]], pl.concat([as_text(s) for _, s in columns[some]], rechunk=True)
+
+    def shortened(owner: T, series: pl.Series) -> tuple[T, pl.Series, Ints | None]:
+        text = as_text(series)
+        fewer, places = without_repeats(text) if len(text) >= 8 * LEAST_TEXTS else (text, None)
+        return owner, fewer, None if fewer is text else places
+
+    for some in batched_by_size(starmap(shortened, columns), lambda part: len(part[1]), CACHED_VALUES // 2):
+        ends = accumulate(len(text) for _, text, _ in some)
+        parts = [
+            (owner, slice(end - len(text), end), places) for (owner, text, places), end in zip(some, ends, strict=True)
+        ]
+        yield pl.concat([text for _, text, _ in some], rechunk=True), parts
 
 
 def is_numeric(series: pl.Series) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._core.types import Floats
+from aucrank._io.texts import without_repeats
 
 _NAMES = "january february march april may june july august september october november december"
 MONTH_NAMES = _NAMES.split()
@@ -24,6 +25,8 @@ EPOCH = 719162
 
 _TOKEN = "[0-9]{1,4}|[a-z]+"
 _DATE = f"^(?<a>{_TOKEN})[{SEPARATORS}]+(?<b>{_TOKEN})(?:[{SEPARATORS}]+(?<c>[0-9]{{1,4}}))?$"
+# What programs write. Its day and its clock stand in fixed places.
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ t](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]+)?(?:z|[-+][0-9:]+)?$"
 _CLOCK = (
     r"^(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9])(?:[.,][0-9]*)?)?(?<half>am|pm)?"
     r"(?:z|utc|gmt|(?<sign>[-+])(?<zone_hour>[0-9]{2})(?::?(?<zone_minute>[0-9]{2}))?)?$"
@@ -35,14 +38,35 @@ def parse_dates(keys: pl.Series, orders: tuple[str, ...]) -> dict[str, Floats]:
     seconds: dict[str, Floats] = {order: np.full(len(keys), np.nan) for order in orders}
     rows = np.flatnonzero(keys.str.contains(f"[0-9][{SEPARATORS}:a-z]|[{SEPARATORS}][0-9]").fill_null(False))
     if len(rows):
-        text = keys.gather(rows).str.replace_many(list(FILLERS), list(FILLERS.values()))
-        parts = text.str.extract_groups("^(?<date>[^:]*?)(?<clock>[0-9]*:.*)?$").struct.unnest()
-        clock, timed = _clock_seconds(parts["clock"]), parts["clock"].is_not_null().to_numpy()
-        date = parts["date"].str.strip_chars_end(" ,t").zip_with(parts["clock"].is_not_null(), parts["date"])
-        tokens, dateless = date.str.extract_groups(_DATE).struct.unnest(), (date == "").to_numpy()
-        for order in orders:
-            seconds[order][rows] = np.where(dateless, 0, _days(tokens, order)) * DAY + np.where(timed, clock, 0)
+        text = keys.gather(rows)
+        is_iso = text.str.contains(_ISO).to_numpy()
+        for some, split in ((is_iso, _split_iso), (~is_iso, _split)):
+            if some.any():
+                date, clock = split(text.filter(some))
+                date, places = without_repeats(date)
+                tokens, dateless = date.str.extract_groups(_DATE).struct.unnest(), (date == "").to_numpy()
+                for order in orders:
+                    seconds[order][rows[some]] = np.where(dateless, 0, _days(tokens, order))[places] * DAY + clock
     return seconds
+
+
+def _split(keys: pl.Series) -> tuple[pl.Series, Floats]:
+    """Each key's date, and the seconds of its clock."""
+    text = keys.str.replace_many(list(FILLERS), list(FILLERS.values()))
+    timed = text.str.contains(":", literal=True)
+    if not timed.any():
+        return text, np.zeros(len(text))
+    date = text.str.replace("(?s)[0-9]*:.*", "")
+    clock, places = without_repeats(text.str.strip_prefix(date))
+    return date.str.strip_chars_end(" ,t").zip_with(timed, date), np.where(timed, _clock_seconds(clock)[places], 0)
+
+
+def _split_iso(keys: pl.Series) -> tuple[pl.Series, Floats]:
+    """A short cut for `_split`, whose clocks would seldom repeat."""
+    digits = np.frombuffer(keys.str.slice(11, 8).str.join().item().encode(), np.uint8).reshape(-1, 8) - ord("0")
+    zones, places = without_repeats(keys.str.slice(19).str.strip_chars_start(".0123456789"))
+    clock = digits @ np.array([36000.0, 3600, 0, 600, 60, 0, 10, 1])
+    return keys.str.slice(0, 10), clock + _clock_seconds("0:00" + zones)[places]
 
 
 def _clock_seconds(clock: pl.Series) -> Floats:

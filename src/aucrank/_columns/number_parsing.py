@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._core.types import Bools, Floats, Ints
+from aucrank._io.texts import rewritten, without_repeats
 
 CURRENCIES = "$€£¥₹₩₽₺₪₫₴₦₱฿"
 # Each is replaced in turn, so "us$" comes before "s$". Other bare letters could start an ID.
@@ -18,13 +19,16 @@ TRIMMINGS = CURRENCIES + " %()+-"
 DIVISORS = {"#": 1.0, "+#": 1.0, "-#": -1.0, "#-": -1.0, "(#)": -1.0}
 DIVISORS |= {"#%": 100.0, "+#%": 100.0, "-#%": -100.0, "(#%)": -100.0, "(#)%": -100.0}
 INFINITIES = ("inf", "infinity", "∞")
-# Digits with a decimal point, in groups of three or in the Indian manner.
-DIGITS = r"^(([0-9]+|[1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3})(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,3})?$"
+# Digits with a decimal point P, and marks G between groups of three or in the Indian manner.
+_DIGITS = r"^(([0-9]+|[1-9][0-9]{0,2}(G[0-9]{2,3})*G[0-9]{3})(P[0-9]*)?|P[0-9]+)(e[-+]?[0-9]{1,3})?$"
+DIGITS = _DIGITS.replace("G", ",").replace("P", r"\.")
 # Larger magnitudes count as infinite, which keeps every square finite.
 HUGE = 1e100
 OTHER_MARK = {".": ",", ",": "."}
 # Numbers as programs write them, which need no cleaning to be keys. 7.0 is left out, since its key is 7.
 _PLAIN = r"^-?[0-9]+(\.([1-9]|[0-9]{2,}))?$"
+# Whatever stands around a number holds no digit.
+_LIKELY = f"^[^0-9]*[0-9][0-9.,{GROUP_MARKS}]*(e[-+{MINUSES}]?[0-9]+)?[^0-9]*$|∞|inf"
 _THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
@@ -48,6 +52,11 @@ def are_plain(cells: pl.Series) -> Bools:
     return cells.str.contains(_PLAIN).fill_null(False).to_numpy()
 
 
+def are_decimal(cells: pl.Series) -> Bools:
+    """Which cells are plain, or would be without a final .0."""
+    return cells.str.contains(r"^-?[0-9]+(\.[0-9]+)?$").fill_null(False).to_numpy()
+
+
 def _parse_plain(cells: pl.Series) -> tuple[Floats, Floats]:
     """A short cut for cells that `are_plain`: their values under a decimal point, and under a decimal comma."""
     point = cells.cast(pl.Float64).to_numpy()
@@ -67,28 +76,39 @@ def _matching(cells: pl.Series, candidates: Bools, pattern: str) -> Ints:
 
 def parse_numbers(keys: pl.Series, n_plain: int = 0) -> NumberReadings:
     """The first `n_plain` keys are known to be plain."""
+    if n_plain == len(keys):
+        return NumberReadings(dict(zip(".,", _parse_plain(keys), strict=True)))
     plain = np.concatenate([np.ones(n_plain, bool), are_plain(keys[n_plain:])])
     point, comma = np.full((2, len(keys)), np.nan)
     if plain.any():
         point[plain], comma[plain] = _parse_plain(keys.filter(plain))
-    if len(rest := _matching(keys, ~plain & keys.is_not_null().to_numpy(), "[0-9∞]|inf")):
+    if len(rest := _matching(keys, ~plain & keys.is_not_null().to_numpy(), _LIKELY)):
         point[rest], comma[rest] = _parse_formatted(keys.gather(rest))
     return NumberReadings({".": point, ",": comma})
 
 
 def _parse_formatted(keys: pl.Series) -> tuple[Floats, Floats]:
-    text = keys.str.replace_all(f"[{MINUSES}]", "-")
-    for code in CURRENCY_CODES if text.str.contains_any(list(CURRENCY_CODES)).any() else ():
-        text = text.str.replace_all(code, "$", literal=True)
+    text = rewritten(keys, f"[{MINUSES}a-z]", _with_signs)
     core = text.str.strip_chars(TRIMMINGS)
-    around = text.str.replace(f"(?s)^([{TRIMMINGS}]*).*?([{TRIMMINGS}]*)$", "${1}#${2}")
+    around, places = without_repeats(text.str.replace(f"(?s)[^{TRIMMINGS}](?:.*[^{TRIMMINGS}])?", "#"))
     around = around.str.replace_all(f"[{CURRENCIES} ]", "")
-    divisor = around.replace_strict(DIVISORS, default=None, return_dtype=pl.Float64).to_numpy()
-    infinite = core.is_in(INFINITIES).to_numpy()
+    divisor = around.replace_strict(DIVISORS, default=None, return_dtype=pl.Float64).to_numpy()[places]
+    otherwise = np.where(core.is_in(INFINITIES).to_numpy(), np.inf, np.nan)
 
-    def magnitude(digits: pl.Series) -> Floats:
-        digits = digits.str.replace_all(f"[{GROUP_MARKS}]", ",")
-        value = digits.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False).to_numpy()
-        return np.where(infinite, np.inf, np.where(digits.str.contains(DIGITS).to_numpy(), value, np.nan))
+    def magnitude(mark: str) -> Floats:
+        groups, values = OTHER_MARK[mark] + GROUP_MARKS, otherwise.copy()
+        rows = core.str.contains(_DIGITS.replace("G", f"[{groups}]").replace("P", f"[{mark}]")).arg_true()
+        digits = core.gather(rows).str.replace_many([*groups, mark], [""] * len(groups) + ["."])
+        values[rows.to_numpy()] = digits.cast(pl.Float64, strict=False).to_numpy()
+        return values
 
-    return magnitude(core) / divisor, magnitude(core.str.replace_many([".", ","], [",", "."])) / divisor
+    return magnitude(".") / divisor, magnitude(",") / divisor
+
+
+def _with_signs(keys: pl.Series) -> pl.Series:
+    """Keys with a hyphen for any minus, and a dollar sign for any currency's code."""
+    text = keys.str.replace_all(f"[{MINUSES}]", "-")
+    for code in CURRENCY_CODES:
+        if text.str.contains(code, literal=True).any():
+            text = text.str.replace_all(code, "$", literal=True)
+    return text

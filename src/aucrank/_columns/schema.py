@@ -103,21 +103,27 @@ class Schema:
                 read[column.name] = read_by_type(series, column.read)
             else:
                 read[column.name] = column.read(series)
-        for columns, series in chain.from_iterable(map(end_to_end, alike.values())):
-            cells, height = columns[0].read(series), block.frame.height
-            read |= {column.name: cells[i * height : (i + 1) * height] for i, column in enumerate(columns)}
+        for series, parts in chain.from_iterable(map(end_to_end, alike.values())):
+            cells = parts[0][0].read(series)
+            for column, span, places in parts:
+                read[column.name] = cells[span] if places is None else cells[span].repeated(places)
         return [read[name] for name in self.names]
 
     def encode(self, block: Block, read: list[Cells]) -> Matrix:
         extra = [self.sparse.encode(block.sparse)] if self.sparse else []
         if self.is_sparse:
-            encoded = (column.encode(cells) for column, cells in zip(self.columns, read, strict=True))
+            encoded = (_encoded(column, cells) for column, cells in zip(self.columns, read, strict=True))
             return side_by_side([*chain.from_iterable(encoded), *extra])
         # Column-major, so that each piece is one contiguous write.
         X = np.empty((extra[0].shape[0] if extra else block.frame.height, self.width), order="F")
         for column, cells, span in zip(self.columns, read, self.spans.values(), strict=True):
-            first = X[:, span.start] if column.width else None
-            _fill(X[:, span], column.encode(cells, first), first)
+            if cells.repeats is None:
+                first = X[:, span.start] if column.width else None
+                _fill(X[:, span], column.encode(cells, first), first)
+            else:
+                fewer, places = cells.repeats
+                _fill(features := np.empty((len(fewer.values), column.width), order="F"), column.encode(fewer), None)
+                features.T.take(places, axis=1, out=X[:, span].T, mode="clip")  # Any other mode goes through a copy.
         if extra:
             _fill(X[:, -extra[0].shape[1] :], extra, None)
         return X
@@ -131,6 +137,13 @@ class Schema:
 def side_by_side(pieces: Iterable[Matrix]) -> Matrix:
     """Vectors and CSR arrays as one CSR array."""
     return sparse.hstack([sparse.csr_array(p[:, None] if p.ndim == 1 else p) for p in pieces], format="csr")
+
+
+def _encoded(column: Column, cells: Cells) -> list[Matrix]:
+    if cells.repeats is None:
+        return column.encode(cells)
+    fewer, places = cells.repeats
+    return [piece[places] for piece in column.encode(fewer)]
 
 
 def _fill(X: Matrix, pieces: Iterable[Matrix], in_place: Matrix | None) -> None:

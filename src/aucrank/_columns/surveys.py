@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,8 +63,10 @@ def _survey_columns(frame: pl.DataFrame, options: ColumnOptions, sample: Ints | 
         else:
             texts[forced].append((series.name, series))
     for forced, columns in texts.items():
-        for names, series in end_to_end(columns):
-            found.update(zip(names, _survey_text(distinct_keys(series), len(names), forced, sample), strict=True))
+        for series, parts in end_to_end(columns):
+            cells = distinct_keys(series)
+            positions = (cells.positions[span][slice(None) if places is None else places] for _, span, places in parts)
+            found.update(zip((part[0] for part in parts), _survey_text(cells, positions, forced, sample), strict=True))
     return {name: found[name] for name in frame.columns if name in found}
 
 
@@ -72,11 +74,13 @@ def _candidates(forced: str | None) -> list[type[Column]]:
     return [KINDS[forced]] if forced else list(KINDS.values())
 
 
-def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: Ints | None) -> Iterator[ColumnSurvey]:
-    """The survey of each of the columns that lie end to end in `cells`."""
+def _survey_text(
+    cells: DistinctKeys, columns: Iterable[Ints], forced: str | None, sample: Ints | None
+) -> Iterator[ColumnSurvey]:
+    """The survey of each column, from its rows' positions among the keys."""
     keys = pl.concat([cells.keys[: cells.n_plain], composed(cells.keys[cells.n_plain :])], rechunk=True)
     parsed, filled, hashes = _parse(cells, forced), keys.is_not_null().to_numpy(), keys.hash().to_numpy()
-    for positions in np.split(cells.positions, columns):
+    for positions in columns:
         counts = np.bincount(positions, minlength=len(filled))
         present = (counts > 0) & filled
         own = slice(None) if present.all() else np.flatnonzero(present)
@@ -90,7 +94,7 @@ def _survey_text(cells: DistinctKeys, columns: int, forced: str | None, sample: 
                 found.sums.update(KINDS[name].sums(*own_keys))
                 found.sketches.update(KINDS[name].sketches(*own_keys))
             if found.counts["claimed"] or found.counts["shared"]:
-                found.histograms.update(_histograms(by_kind.readings, positions, sample))
+                found.histograms.update(_histograms(by_kind.readings, own, positions, sample))
         yield ColumnSurvey(int(tally.counts.sum()), evidence, tally)
 
 
@@ -114,13 +118,15 @@ def _parse(cells: DistinctKeys, forced: str | None) -> dict[str, ParsedKeys]:
     return parsed | {"other": ParsedKeys({"claimed": unclaimed})}
 
 
-def _histograms(readings: dict[str, Floats], positions: Ints, sample: Ints | None) -> dict[str, ValueHistogram]:
+def _histograms(
+    readings: dict[str, Floats], own: Ints | slice, positions: Ints, sample: Ints | None
+) -> dict[str, ValueHistogram]:
     """Styles mostly give the same values, and then share one histogram."""
     histograms, last = {}, None
     for style, by_key in readings.items():
-        values = by_key[positions]
-        if last is None or not np.array_equal(values.view(np.int64), last.view(np.int64)):
-            last, histogram = values, ValueHistogram.of(values, sample)
+        bits = by_key[own].view(np.int64)
+        if last is None or not np.array_equal(bits, last):
+            last, histogram = bits, ValueHistogram.of(by_key[positions], sample)
         histograms[style] = histogram
     return histograms
 

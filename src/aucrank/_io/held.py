@@ -15,6 +15,8 @@ from aucrank._io.table import Block, Table
 # A table of up to this many cells and bytes stays in memory.
 SMALL_CELLS = 1 << 23
 _SMALL_BYTES = 1 << 27
+# A text file, which is slow to read again, may have so many times as much.
+_MORE_FOR_TEXT = 3
 # The most that a larger table's copy may take of the temporary folder's free space, which may be memory itself.
 DISK_SHARE = 0.25
 
@@ -22,6 +24,10 @@ DISK_SHARE = 0.25
 @dataclass(frozen=True)
 class MemoryPart:
     held: tuple[Block, ...]
+
+    @property
+    def is_small(self) -> bool:
+        return sum(block.frame.height * block.frame.width for block in self.held) <= SMALL_CELLS
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         return (replace(block, frame=pick(block.frame, columns)) for block in self.held)
@@ -68,12 +74,13 @@ def held_if_small(table: Table, *, else_on_disk: bool = True) -> Table:
     if (table.cells or 0) > SMALL_CELLS:
         return table
     blocks, held, cells, size = table.blocks(), [], 0, 0.0
+    is_text = table.cells is None
+    room = _MORE_FOR_TEXT if is_text else 1
     for block in blocks:
         held.append(block)
         cells += block.frame.height * block.frame.width + (0 if block.sparse is None else block.sparse.nnz)
         size += block.frame.estimated_size()
-        if cells > SMALL_CELLS or size > _SMALL_BYTES:
+        if cells > room * SMALL_CELLS or size > room * _SMALL_BYTES:
             first_pass = chain((held.pop(0) for _ in range(len(held))), blocks)
-            is_text = table.cells is None
             return replace(table, parts=(DiskPart(table, first_pass),)) if is_text and else_on_disk else table
     return replace(table, parts=(MemoryPart(tuple(held)),))

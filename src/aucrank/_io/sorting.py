@@ -19,7 +19,8 @@ _KEY, _POSITION = _ORDER = ("sort key", "input position")
 
 def best_first(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The rows by falling score, with ties in input order and NaN last."""
-    runs = map(_sorted, batched_by_size(_keyed(frames), pl.DataFrame.estimated_size, RUN_BYTES))
+    batches = batched_by_size(_keyed(frames), pl.DataFrame.estimated_size, RUN_BYTES)
+    runs = (_sorted(batch, in_order=True) for batch in batches)
     first = list(islice(runs, 2))
     merged = first if len(first) < 2 else _merged(chain((first.pop(0) for _ in range(2)), runs))
     yield from (frame.drop(_ORDER) for frame in merged)
@@ -32,8 +33,11 @@ def _keyed(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         start += frame.height
 
 
-def _sorted(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(frames, how="vertical_relaxed").sort(_ORDER)
+def _sorted(frames: list[pl.DataFrame], *, in_order: bool = False) -> pl.DataFrame:
+    """Rows that are `in_order` of position need only the one key, which is faster."""
+    return pl.concat(frames, how="vertical_relaxed", rechunk=True).sort(
+        _KEY if in_order else _ORDER, maintain_order=in_order
+    )
 
 
 def _merged(runs: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

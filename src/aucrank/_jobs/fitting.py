@@ -28,6 +28,8 @@ from aucrank._reporting.summary import Summary, gathered_warnings
 # A small table keeps its features if they are at most this many numbers.
 _KEPT_NUMBERS = 1 << 25
 _NO_PROBABILITY = ProbabilityOptions()
+# The blend encodes only its sample, which saves nothing where that is over this share of the table.
+_MOSTLY_SAMPLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ def fit_table(
         table, labeled, roles = with_summaries(joined, related, table, labeled, given, learning)
     surveyed = survey_table(runner, table, roles, labeled, given, learning)
     schema, cells, sample, seed = surveyed.schema, surveyed.cells, surveyed.sample, learning.seed
-    labeled = _with_features_kept(labeled.also_reading(roles.keep), schema)
+    labeled = labeled.also_reading(roles.keep)
+    if learning.method != "auto" or surveyed.timeline or learning.one_per_id or surveyed.rates.min() > _MOSTLY_SAMPLED:
+        labeled = _with_features_kept(labeled, schema)
 
     runner.progress.begin("Learning")
     from aucrank._jobs.learning import learn  # Imports scikit-learn, which bad input need not wait for.
@@ -100,7 +104,9 @@ def fit_table(
 
 def _with_features_kept(labeled: LabeledTable, schema: Schema) -> LabeledTable:
     part = labeled.segments[0].part
-    if not isinstance(part, MemoryPart) or sum(encoded_size(block, schema) for block in part.held) > _KEPT_NUMBERS:
+    if not isinstance(part, MemoryPart) or not part.is_small:
+        return labeled
+    if sum(encoded_size(block, schema) for block in part.held) > _KEPT_NUMBERS:
         return labeled
     return replace(
         labeled, segments=tuple(replace(s, kept=tuple(encoded_batches(s, schema))) for s in labeled.segments)

@@ -10,7 +10,7 @@ import polars as pl
 from aucrank._columns.cells import as_floats, distinct_keys
 from aucrank._columns.number_parsing import HUGE, parse_numbers
 from aucrank._core.types import Bools, Floats, Ints
-from aucrank._io.held import SMALL_CELLS, MemoryPart
+from aucrank._io.held import MemoryPart
 from aucrank._io.reading.layout import is_number
 from aucrank._io.table import Block, Table, kept_locator
 
@@ -35,7 +35,7 @@ def without_totals(table: Table, id_column: str | None) -> tuple[Table, tuple[st
     part = table.parts[0] if table.parts else None
     if not isinstance(part, MemoryPart) or not part.held or table.options.skip_footer == 0 or table.label_column:
         return table, ()
-    if sum(block.frame.height * block.frame.width for block in part.held) > SMALL_CELLS:
+    if not part.is_small:
         return table, ()
     values = _numbers(part.held, {id_column, *table.not_features})
     totals = find_totals(values)

@@ -9,7 +9,7 @@ import numpy as np
 from aucrank._columns import Schema
 from aucrank._core.errors import InputError
 from aucrank._core.labels import random_groups
-from aucrank._core.matrices import stack_rows, take_rows
+from aucrank._core.matrices import take_rows
 from aucrank._core.rows import Rows, Source, joined_rows
 from aucrank._core.sampling import draw_sample, is_sampled
 from aucrank._core.types import Floats
@@ -69,16 +69,16 @@ def training_rows(
         )
 
     parts = [partial(maker.rows, segment) for segment in segments]
-    kept = [batch.X for segment in segments for batch in segment.kept or ()]
     source: Source
-    if kept:
-        source = joined_rows([rows for part in parts for rows in part()])
+    kept = None
+    if any(segment.kept for segment in segments):
+        source = kept = joined_rows([rows for part in parts for rows in part()])
     else:
         follow = runner.follow("Learning", sizes(segments))
         source = PartitionedSource(parts, counts, schema.width, schema.is_sparse, runner.executor, follow)
     if maker.timeline is not None:  # A sample of all times may hold few rows of the labeled period.
         return source, draw_sample(source, seed)
-    X = take_rows(stack_rows(kept), cells.positions) if kept else schema.transform(cells.block)
+    X = schema.transform(cells.block) if kept is None else take_rows(kept.X, cells.positions)
     drawn = maker.described(replace(given, X=X), cells.block)
     return source, drawn.take(np.flatnonzero(is_sampled(drawn.positions, drawn.groups, rates, seed)))
 

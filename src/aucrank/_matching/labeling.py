@@ -18,12 +18,13 @@ from aucrank._io.nested import json_text
 from aucrank._io.reading.names import find_column, listed
 from aucrank._io.spellings import MISSING, RESPELLED
 from aucrank._io.table import Block, Part, Table, without_pattern
+from aucrank._io.texts import rewritten
 from aucrank._matching.counting import PartMap, count_keys
 
 # As `negative`: every value that has no other meaning, and is no spelling of a missing one.
 ALL_OTHERS = object()
 _MOST_VALUES = 1000
-_UUID = r"^\{?([0-9a-f]{8})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{4})-([0-9a-f]{12})\}?$"
+_UUID = r"^\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?$"
 _DAY = "^([0-9]{4}-[0-9]{2}-[0-9]{2})"
 _MOMENT = _DAY + r"(?:t?([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?(z|utc|[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 _WHOLE = re.compile(r"\+?(-?[0-9]+)(?:\.0*|,00?)?")
@@ -105,17 +106,22 @@ def label_text(cells: pl.Series) -> pl.Series:
 
 def text_key(ids: pl.Series) -> pl.Series:
     """IDs without spaces, letter case and a word processor's punctuation, and in one spelling of UUIDs and of times."""
-    ids = ids.str.normalize("NFC").str.replace_many(list(RESPELLED), list(RESPELLED.values()))
-    ids = ids.str.replace_all(r"[\s\u200b\ufeff]", "").str.to_lowercase()
+    ids = rewritten(ids, "[^!-~]", _respelled).str.to_lowercase()
     if not ids.str.contains("-", literal=True).any():
         return ids
-    ids = ids.str.replace(_UUID, "${1}${2}${3}${4}${5}")
-    return _instants(ids).fill_null(ids) if ids.str.contains(_DAY).any() else ids
+    ids = rewritten(ids, _UUID, lambda uuids: uuids.str.replace_many(["-", "{", "}"], [""]))
+    return rewritten(ids, _DAY, lambda days: _instants(days).fill_null(days))
 
 
 def number_key(ids: pl.Series) -> pl.Series:
     """The `text_key` without zeros before or after a number, which spreadsheets drop from numbers or add to them."""
-    return text_key(ids).str.replace(r"^0*([0-9]+?)(?:\.0+|(\.[0-9]*[1-9])0*)?$", "${1}${2}")
+    zeros = r"^0*([0-9]+?)(?:\.0+|(\.[0-9]*[1-9])0*)?$"
+    return rewritten(text_key(ids), r"^0[0-9.]*$|^[0-9]+\.[0-9]*0$", lambda some: some.str.replace(zeros, "${1}${2}"))
+
+
+def _respelled(ids: pl.Series) -> pl.Series:
+    ids = ids.str.normalize("NFC").str.replace_many(list(RESPELLED), list(RESPELLED.values()))
+    return ids.str.replace_all(r"[\s\u200b\ufeff]", "")
 
 
 def _instants(keys: pl.Series) -> pl.Series:

@@ -17,7 +17,11 @@ _WORDS = dict.fromkeys(("1", "true", "yes", "t", "y"), 1.0) | dict.fromkeys(("0"
 
 
 def parse_booleans(keys: pl.Series) -> Floats:
-    return keys.replace_strict(_WORDS, default=None, return_dtype=pl.Float64).to_numpy()
+    values, short = np.full(len(keys), np.nan), (keys.str.len_bytes() <= max(map(len, _WORDS))).arg_true()
+    values[short.to_numpy()] = (
+        keys.gather(short).replace_strict(_WORDS, default=None, return_dtype=pl.Float64).to_numpy()
+    )
+    return values
 
 
 class Boolean(Quantity):

@@ -1,10 +1,11 @@
-"""CSV and TSV, parsed by pyarrow a chunk at a time."""
+"""CSV and TSV, parsed a chunk at a time: by polars if the chunk is `regular`, and else by pyarrow."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
+import numpy as np
 import polars as pl
 import pyarrow
 from pyarrow import csv
@@ -15,7 +16,8 @@ from aucrank._io.read_options import EDGE_ROWS, ReadOptions
 from aucrank._io.reading.dialect import Dialect, Preview, guess_dialect
 from aucrank._io.reading.layout import TAIL_ROWS, Layout, Row, empty_rows_note, find_layout
 from aucrank._io.reading.names import pick, unique_names
-from aucrank._io.reading.text import CHUNK_BYTES, TextFile, split_lines
+from aucrank._io.reading.regular import read_regular
+from aucrank._io.reading.text import CHUNK_BYTES, TextFile, count_lines, split_lines
 from aucrank._io.table import Block, Table
 
 PART_BYTES = 2**27
@@ -58,31 +60,37 @@ class DelimitedPart:
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         hint = "." if self.dialect.separator == "," and len(self.layout.names) > 1 else None
-        for lines, records in self._data_records():
-            frame = self._parsed(lines, records)
+        for lines, cells, text in self._chunks():
+            frame = self._named(lines, cells)
             self._refuse_repeated_header(lines, frame)
             frame = pick(frame, columns)
-            if formulas.may_hold_escapes("".join(records)):
+            if formulas.may_hold_escapes(text):
                 frame = pl.DataFrame({column.name: formulas.unescaped(column.alias("")) for column in frame})
             yield Block(frame, self.file.locator(lines), decimal_hint=hint)
 
-    def _data_records(self) -> Iterator[tuple[list[int], list[str]]]:
-        """For each chunk, the line and the text of each row of data."""
+    def _chunks(self) -> Iterator[tuple[Sequence[int], pl.DataFrame, str]]:
+        """For each chunk, the line and the cells of each row of data, and the text that they came from."""
         # Splitting starts at the header, since a quoted line break may stretch it over several lines.
         top, start, stop = self.layout.top, self.layout.start, self.layout.stop
         line, rest = max(self.file.first_line, top), ""
         mark, quote = self.dialect.marks
         is_blank = re.compile(rf"(?:[\s{mark}]|{quote}\s*+{quote}(?!{quote}))*+").fullmatch
         for first, text in self.file.chunks(self.layout.width):
-            if first < top or (stop is not None and first + text.count("\n") > stop):
+            if first < top or (stop is not None and first + count_lines(text) > stop):
                 end = None if stop is None else max(0, stop - first)
                 text = "\n".join([*split_lines(text)[max(0, top - first) : end], ""])
             text = rest + text
+            if not rest and text and (cells := read_regular(text, self.dialect, self.layout.width)) is not None:
+                data, line = range(max(line, start), line + cells.height), line + cells.height
+                if data:
+                    yield data, cells.tail(len(data)), text
+                continue
             lines, records, rest = self.dialect.split(text, line)
-            line += text.count("\n") - rest.count("\n")
+            line += count_lines(text) - rest.count("\n")
             is_data = [at >= start and not is_blank(record) for at, record in zip(lines, records, strict=True)]
             if any(is_data):
-                yield list(compress(lines, is_data)), list(compress(records, is_data))
+                lines, records = list(compress(lines, is_data)), list(compress(records, is_data))
+                yield lines, self._parsed(lines, records), "".join(records)
             if not self.dialect.may_go_on(rest):
                 break
             limits.CELL_LENGTH.check(len(rest) - rest.rfind(self.dialect.quote or ""), self.file.at(line))
@@ -90,8 +98,8 @@ class DelimitedPart:
         if rest:
             raise _quote_error(self.file, line)
 
-    def _parsed(self, lines: list[int], records: list[str]) -> pl.DataFrame:
-        """The cells under their names, with empty ones as nulls."""
+    def _parsed(self, lines: Sequence[int], records: list[str]) -> pl.DataFrame:
+        """The cells, with empty ones as nulls."""
         names, width = self.layout.names, self.layout.width
         frame, ragged = _read_csv(records, self.dialect, width)
         if ragged:  # Rows may leave out the empty cells with which the header ends, and no others.
@@ -100,15 +108,19 @@ class DelimitedPart:
                     raise self._ragged_error(lines[row.number - 1], row.actual_columns)
                 records[row.number - 1] += self.dialect.separator * (width - row.actual_columns)
             frame, _ = _read_csv(records, self.dialect, width)
-        for position in range(len(names), width):
-            for row in (frame.to_series(position).str.strip_chars() != "").arg_true():
-                raise self._ragged_error(lines[row], position + 1)
         if max(map(len, records)) > limits.CELL_LENGTH.most:
             for line, length in zip(lines, frame.select(pl.all().str.len_chars()).max_horizontal(), strict=True):
                 limits.CELL_LENGTH.check(length, self.file.at(line))
+        return frame
+
+    def _named(self, lines: Sequence[int], frame: pl.DataFrame) -> pl.DataFrame:
+        names = self.layout.names
+        for position in range(len(names), frame.width):
+            for row in (frame.to_series(position).str.strip_chars() != "").arg_true():
+                raise self._ragged_error(lines[row], position + 1)
         return pl.DataFrame([cells.alias(name) for cells, name in zip(frame, names, strict=False)])
 
-    def _refuse_repeated_header(self, lines: list[int], frame: pl.DataFrame) -> None:
+    def _refuse_repeated_header(self, lines: Sequence[int], frame: pl.DataFrame) -> None:
         header = [cell or None for cell in self.layout.header[: frame.width]]
         if len(self.layout.header) < 2 or self.layout.header[-1].isdigit():
             return
@@ -173,8 +185,8 @@ def _head_lines(file: TextFile, skipped: int) -> list[str]:
 
 def _count_empty_rows(text: str, dialect: Dialect) -> int:
     """The number of lines of nothing but separators."""
-    mark = re.escape(dialect.separator)
-    return len(re.findall(rf'\n(?:(?!{mark}) |"")*+{mark}(?: |""|{mark})*+(?=\n)', f"\n{text}"))
+    mark = pl.escape_regex(dialect.separator)
+    return int(pl.Series([f"\n{text}"]).str.count_matches(rf'(?m)\n(?: |"")*{mark}(?: |""|{mark})*$').item())
 
 
 def _needs_backslash(file: TextFile, dialect: Dialect) -> bool:
@@ -194,10 +206,10 @@ def _needs_backslash(file: TextFile, dialect: Dialect) -> bool:
 def _scanned(file: TextFile, dialect: Dialect) -> tuple[list[Row], int, bool]:
     """The last rows as far as lines can tell them, the number of empty rows, and whether any quote has a backslash."""
     last, empty, has_backslash = list[tuple[int, str]](), 0, False
-    for first, text in file.chunks():
+    for first, text in file.chunks(small=True):
         has_backslash = has_backslash or (dialect.quote is not None and "\\" in text and f"\\{dialect.quote}" in text)
         lines = text.rsplit("\n", TAIL_ROWS + 1)[-TAIL_ROWS - 1 : -1]
-        last = [*last, *enumerate(lines, first + text.count("\n") - len(lines))][-TAIL_ROWS:]
+        last = [*last, *enumerate(lines, first + count_lines(text) - len(lines))][-TAIL_ROWS:]
         empty += _count_empty_rows(text, dialect)
     # Only the lines that may be a footer are parsed. One with an odd number of quotes ends a cell of several lines.
     filled = [line for line, text in last if text.strip(f' "{dialect.separator}')]
@@ -213,10 +225,14 @@ def _pieces(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:
     size = file.path.stat().st_size
     if size > PART_BYTES and file.encoding in ("utf-8", "cp1252") and not dialect.backslash:
         with file.path.open("rb") as stream:
+            quote = (dialect.quote or "").encode()
             line, quotes, packed = 1, 0, stream.peek(2)[:2] == b"\x1f\x8b"
             while not packed and (data := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES)):
-                line += data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
-                quotes += data.count(dialect.quote.encode()) if dialect.quote else 0
+                codes = np.frombuffer(data, np.uint8)
+                line += int(np.count_nonzero(feeds := codes == ord("\n")))
+                if b"\r" in data:  # One that no line feed follows ends a line too.
+                    line += int(np.count_nonzero((codes == ord("\r")) & ~np.append(feeds[1:], False)))
+                quotes += data.count(quote) if quote and quote in data else 0
                 position = stream.tell()
                 if file.start + PART_BYTES <= position < size and data.endswith(b"\n") and quotes % 2 == 0:
                     yield replace(file, stop=position)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from charset_normalizer import from_bytes
 from charset_normalizer.utils import identify_sig_or_bom
@@ -46,12 +47,13 @@ class TextFile:
         span = range(lines[0], lines[-1] + 1)
         return locator(f"{self.name}, line", span if len(span) == len(lines) else pl.Series(lines))
 
-    def chunks(self, width: int = 1) -> Iterator[tuple[int, str]]:
+    def chunks(self, width: int = 1, *, small: bool = False) -> Iterator[tuple[int, str]]:
         """The number of a chunk's first line, and its text, in which every line ends in a line feed.
 
-        A table of many columns gets larger chunks, since each column of each chunk costs some fixed time.
+        A table of many columns gets larger chunks, since each column of each chunk costs some fixed time. `small` ones
+        stay in the processor's cache, for a caller that only looks through the text.
         """
-        size = CHUNK_BYTES * min(max(width // 6, 1), 4)
+        size = CHUNK_BYTES // 16 if small else CHUNK_BYTES * min(max(width // 6, 1), 4)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
         line, rest = self.first_line, ""
         for data in self._bytes(size):
@@ -74,7 +76,7 @@ class TextFile:
                 limits.LINE_LENGTH.check(text.find("\n") if end else len(text), self.at(line))
             if end:
                 yield line, text[:end]
-                line += text.count("\n")
+                line += count_lines(text)
 
     def batches(self, width: int) -> Iterator[list[tuple[int, str]]]:
         """The lines that are not blank, few enough at a time to be spread over `width` columns."""
@@ -101,6 +103,13 @@ class TextFile:
             f"{self.at(line)} is not valid {self.encoding}. "
             "Name the file's encoding, as in --encoding cp1252, or save it as UTF-8."
         )
+
+
+def count_lines(text: str) -> int:
+    """As `str.count` does, in a fraction of its time."""
+    if not text.isascii():
+        return text.count("\n")
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 def split_lines(text: str) -> list[str]:
