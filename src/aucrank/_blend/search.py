@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aucrank._blend.blend import Blend, cross_fit_families
+from aucrank._blend.compact.distilling import distill
+from aucrank._blend.compact.fidelity import standard_of
 from aucrank._blend.context import Context
 from aucrank._blend.review.learner import review_scorer
 from aucrank._blend.reviewed_labels import (
@@ -45,10 +47,10 @@ class _Plan:
 
 
 def fit_blend(
-    source: Source, drawn: Rows, seed: int, deadline: float
+    source: Source, drawn: Rows, seed: int, deadline: float, *, compact: bool
 ) -> tuple[Scorer, Selection, OutOfFold | None, Quality | None]:
     """Learn from a sample of `source`. There are no figures where no random labels can be held out."""
-    random_counts = drawn.before_review().counts
+    offered, random_counts = drawn, drawn.before_review().counts
     unlabeled = max(_UNLABELED_PER_LABEL * int(random_counts[P] or random_counts[N]), _LEAST_UNLABELED)
     drawn = draw_sample(drawn, seed, (len(drawn), len(drawn), unlabeled))
     represented = rows_represented(drawn, source.counts)
@@ -64,6 +66,10 @@ def fit_blend(
         sample.folds and not plan.review and positives_fill_the_top(sample.labels, blend.out_of_fold_scores)
     )
     selection = Selection(blend.members(), len(sample.folds), sampled, counts, blend.skipped, plan.review, is_known)
+    if compact:
+        weights, standard = representative_weights(offered, source.counts), standard_of(out_of_fold, quality)
+        scorer, compaction = distill(scorer, sample, offered, weights, standard, deadline)
+        selection = replace(selection, compaction=compaction)
     return scorer, selection, out_of_fold, quality
 
 

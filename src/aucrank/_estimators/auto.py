@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucrank._blend.search import fit_blend
-from aucrank._core.arguments import read_number
+from aucrank._core.arguments import read_flag, read_number
 from aucrank._core.errors import warn
 from aucrank._core.labels import require_two_groups
 from aucrank._core.protocols import Scorer
@@ -28,6 +28,7 @@ class AutoRanker(Ranker):
 
     Args:
         time_budget: Seconds to aim for. Families that would start too late are skipped, but one always runs.
+        compact: Whether a small, fast model of plain arrays stands in for the blend, where it follows it closely.
         random_state: The seed. Without a time budget, one seed gives one model.
 
     Attributes:
@@ -39,6 +40,7 @@ class AutoRanker(Ranker):
 
     _: KW_ONLY
     time_budget: float | None = None
+    compact: bool = True
     random_state: Any = 0
 
     def fit(
@@ -63,7 +65,7 @@ class AutoRanker(Ranker):
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
         budget = np.inf if self.time_budget is None else read_number("time_budget", self.time_budget, also=", or None")
         deadline = time.monotonic() + _SEARCH_SHARE * budget
-        scorer, self.selection_, self.out_of_fold_, self.quality_ = fit_blend(source, sample, seed, deadline)
+        scorer, self.selection_, self.out_of_fold_, self.quality_ = fit_blend(source, sample, seed, deadline, compact=read_flag("compact", self.compact))
         for sentence in self.selection_.warnings():
             warn(sentence)
         return scorer

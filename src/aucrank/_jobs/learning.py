@@ -62,9 +62,8 @@ def learn(source: Source, sample: Rows, learning: Learning) -> Learned:
 
 def _learn(ranker: Ranker, source: Source, sample: Rows, learning: Learning) -> Learned:
     if isinstance(ranker, AutoRanker):  # It judges itself as it learns.
-        selection = ranker.set_params(time_budget=learning.time_budget)._fit_source(source, sample=sample).selection_
-        note = sampling_note(selection.sampled, selection.counts)
-        return Learned(ranker, ranker.out_of_fold_, ranker.quality_, [note] if note else [], selection)
+        ranker.set_params(time_budget=learning.time_budget, compact=learning.compact)._fit_source(source, sample=sample)
+        return Learned(ranker, ranker.out_of_fold_, ranker.quality_, ranker.selection_.details(), ranker.selection_)
     out_of_fold, quality = _judge(ranker, sample, source.counts, learning.seed)
     notes = [sampling_note(sample.counts, source.counts)]
     if sample.counts[:U].max() > 1.5 * _FOLD_ROWS:
@@ -97,7 +96,8 @@ def _judge_forwards(ranker: Ranker, drawn: Rows) -> Estimate | None:
     pair = list(judged_pair(drawn.counts))
     if min(*earlier.counts[pair], *later.counts[pair]) < _LEAST_FORWARD_ROWS:
         return None
+    ranker = clone(ranker).set_params(**{"compact": False} if isinstance(ranker, AutoRanker) else {})
     with warnings.catch_warnings(action="ignore"):
-        scores = clone(ranker)._fit_source(earlier).scorer_.score(later.X)
+        scores = ranker._fit_source(earlier).scorer_.score(later.X)
     clusters = observation_keys(later)[1]
     return assess(later.groups, scores, weights=later.weights, clusters=clusters, out_of_fold=False).auc

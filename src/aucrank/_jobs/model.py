@@ -19,6 +19,7 @@ from aucrank._core.threads import for_blocks, one_blas_thread
 from aucrank._core.types import Floats, Hashes, Matrix
 from aucrank._evaluation.calibration import Calibration
 from aucrank._evaluation.quality import Quality
+from aucrank._features.compact_scorer import CompactScorer
 from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading.databases import Beside
 from aucrank._io.reading.names import folded, similar_columns
@@ -42,6 +43,8 @@ from aucrank._reporting.summary import Summary, raise_warnings
 # BLAS rounds a row by the shape of its matrix and by its distance from the end. So every call gets this many rows:
 # a multiple of its kernels' widths, and too few for a scorer to cut into blocks of its own.
 _TILE_ROWS = 240
+# These need no tiles.
+_ROW_BY_ROW = (LinearScorer, CompactScorer)
 
 
 @record("table_model")
@@ -126,7 +129,7 @@ class TableModel:
 
     def score_features(self, X: Matrix) -> Floats:
         """A row's score, to the last bit, does not depend on the other rows."""
-        scores = self.scorer.score(X) if isinstance(self.scorer, LinearScorer) else _in_tiles(self.scorer, X)
+        scores = self.scorer.score(X) if isinstance(self.scorer, _ROW_BY_ROW) else _in_tiles(self.scorer, X)
         return scores + self.intercept
 
 

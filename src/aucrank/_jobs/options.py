@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aucrank._columns import ColumnOptions
-from aucrank._core.arguments import read_count, read_number, read_option
+from aucrank._core.arguments import read_count, read_flag, read_number, read_option
 from aucrank._core.errors import InputError
 from aucrank._io.databases.urls import is_url
 from aucrank._io.reading import ReadOptions
@@ -101,8 +101,10 @@ class Learning:
     time: str | None = None
     one_per_id: bool = False
     embed: str | None = None
+    compact: bool = True
 
     def __post_init__(self) -> None:
+        read_flag("compact", self.compact)
         read_option("--method", self.method, METHODS)
         require_seed(self.seed)
         ColumnOptions(types=self.types)

@@ -6,6 +6,7 @@ from typing import Any
 
 from aucrank._core.labels import GROUP_NAMES
 from aucrank._core.records import record
+from aucrank._reporting.compaction import Compaction
 
 _NAMED_MEMBERS = 4
 
@@ -56,17 +57,25 @@ class Selection:
     review: ReviewedLabels | None = None
     # Whether known positives far outnumber unlabeled rows at the top, as a review with no negatives would leave them.
     top_is_known: bool = False
+    # None where no compact model was asked for.
+    compaction: Compaction | None = None
 
     def sentences(self) -> list[str]:
         return [
             *blend_sentences(self.members),
-            *filter(None, [sampling_note(self.sampled, self.counts)]),
+            *self.details(),
             *self.notes(),
         ]
+
+    def details(self) -> list[str]:
+        compact = [self.compaction.sentence()] if self.compaction and self.compaction.delivered else []
+        return [*compact, *filter(None, [sampling_note(self.sampled, self.counts)])]
 
     def notes(self) -> list[str]:
         """What every reader of the figures should know."""
         notes = [f"The time budget left no room for: {', '.join(self.skipped)}."] if self.skipped else []
+        if self.compaction and not self.compaction.delivered:
+            notes.append(self.compaction.sentence())
         if self.review and self.review.declared:
             notes.append(self.review.sentence())
         if self.top_is_known:

@@ -1,0 +1,1 @@
+"""Distilling the blend into a compact model, and checking that against the blend."""

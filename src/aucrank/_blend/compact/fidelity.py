@@ -1,0 +1,72 @@
+"""What a compact model loses against the blend, on rows that it was not fitted to.
+
+The labels cannot tell: the blend has learned them, and has passed that on. So the blend's out-of-fold scores say how
+dense the positives are at each depth of its list, and a row counts by that density wherever the compact model puts it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+
+from aucrank._core.labels import group_totals, judged_pair
+from aucrank._core.types import Floats
+from aucrank._evaluation.auc import placements
+from aucrank._evaluation.quality import OutOfFold, Quality
+
+_DEPTHS = np.array([0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1])
+# Before any evidence, so many positives lie as a list with an AUC of 5/6 would place them.
+_PRIOR_POSITIVES, _PRIOR_POWER = 3, 5
+# The top is this share of the rows, or so many of them if that is more.
+_TOP_SHARE, _LEAST_TOP = 0.05, 20
+# The loss in AUC may be this share of the stated AUC's interval, within these bounds.
+_INTERVAL_SHARE, _LOSS_BOUNDS = 0.1, (0.0005, 0.005)
+# At least this share of the blend's top must stay in the top, which may lose so much of its expected finds.
+_LEAST_SHARED, _MOST_FINDS_LOST = 0.7, 0.05
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    auc_loss: float
+    # The length of the top, and how many of the blend's top rows are in the compact model's.
+    top: int
+    shared: int
+    finds_lost: float
+    # The largest loss as a multiple of what is allowed. Up to 1, the model is faithful.
+    excess: float
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What the blend's own figures ask of a stand-in."""
+
+    # Of positives, between each two of _DEPTHS.
+    densities: Floats
+    most_auc_loss: float
+
+    def check(self, blend: Floats, compact: Floats, weights: Floats) -> Fidelity:
+        """From the two models' scores of rows that stand for so many of the table's."""
+        theirs, ours = (placements(scores, scores, weights) for scores in (blend, compact))
+        finds = weights * np.interp(1 - theirs, (_DEPTHS[1:] + _DEPTHS[:-1]) / 2, self.densities)
+        auc_loss = max(float(finds @ (theirs - ours) / finds.sum()), 0.0)
+        top = min(max(round(_TOP_SHARE * len(blend)), _LEAST_TOP), -(-len(blend) // 2))
+        best, listed = (np.argsort(-scores, kind="stable")[:top] for scores in (blend, compact))
+        shared = int(np.count_nonzero(blend[listed] >= blend[best[-1]]))
+        finds_lost = float(1 - (finds / weights)[listed].sum() / (finds / weights)[best].sum())
+        excesses = auc_loss / self.most_auc_loss, finds_lost / _MOST_FINDS_LOST, (1 - shared / top) / (1 - _LEAST_SHARED)
+        return Fidelity(auc_loss, top, shared, finds_lost, max(excesses))
+
+
+def standard_of(held_out: OutOfFold | None, quality: Quality | None) -> Standard:
+    counts = _PRIOR_POSITIVES * -np.diff((1 - _DEPTHS) ** _PRIOR_POWER)
+    most_loss = _LOSS_BOUNDS[1]
+    if held_out is not None and quality is not None:
+        weights = np.ones(len(held_out.groups)) if held_out.weights is None else held_out.weights
+        sizes = group_totals(held_out.groups)
+        represented = weights * (np.asarray(quality.counts) / np.maximum(sizes, 1))[held_out.groups]
+        upper = held_out.groups == judged_pair(sizes)[0]
+        depths = 1 - placements(held_out.scores[upper], held_out.scores, represented)
+        counts += np.histogram(depths, _DEPTHS, weights=weights[upper] / weights[upper].mean())[0]
+        most_loss = float(np.clip(_INTERVAL_SHARE * (quality.auc.high - quality.auc.low), *_LOSS_BOUNDS))
+    widths = np.diff(_DEPTHS)
+    return Standard(optimize.isotonic_regression(counts / widths, weights=widths, increasing=False).x, most_loss)

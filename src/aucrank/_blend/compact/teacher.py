@@ -1,0 +1,61 @@
+"""The blend as a teacher: the linear scores that a compact model takes over as they are, and the rest to imitate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from aucrank._core.protocols import Scorer
+from aucrank._core.types import Floats, Ints
+from aucrank._features.composed import ScaledScorer, SumScorer, WeightedScorer
+from aucrank._features.robust_scaling import RobustScaling
+from aucrank._features.scorers import LinearScorer
+from aucrank._features.text_scorer import DocumentScorer
+
+
+class Curve(NamedTuple):
+    """How the robust scaling bends one column."""
+
+    knots: Floats
+    levels: Floats
+
+
+@dataclass(frozen=True)
+class Teacher:
+    linear: tuple[LinearScorer | DocumentScorer, ...]
+    rest: Scorer
+    # The columns that the rest is taken to read, and the curve of each. Any that it reads besides fail the check.
+    columns: Ints
+    curves: list[Curve]
+
+
+def teacher_of(blend: Scorer, scaling: RobustScaling) -> Teacher:
+    """`scaling` is the sample's."""
+    coefs, documents, rest, scalings = [], [], [], []
+    for weight, term in _terms(blend, 1.0):
+        if isinstance(term, LinearScorer):
+            coefs.append(weight * term.coef)
+        elif isinstance(term, DocumentScorer):
+            documents.append(replace(term, linear=LinearScorer(weight * term.linear.coef)))
+        else:
+            rest.append(WeightedScorer(weight, term))
+            scalings.append(term.view if isinstance(term, ScaledScorer) else scaling)
+    curves = {
+        column: Curve(view.knots[start:stop], view.levels[start:stop])
+        for view in scalings
+        for column, start, stop in zip(view.columns.tolist(), view.starts, view.starts[1:], strict=False)
+        if stop - start > 1
+    }
+    linear = (*([LinearScorer(np.sum(coefs, axis=0))] if coefs else []), *documents)
+    return Teacher(linear, SumScorer(tuple(rest)), np.array(list(curves), dtype=np.intp), list(curves.values()))
+
+
+def _terms(scorer: Scorer, weight: float) -> Iterator[tuple[float, Scorer]]:
+    if isinstance(scorer, SumScorer):
+        for member in scorer.members:
+            yield from _terms(member, weight)
+    elif isinstance(scorer, WeightedScorer):
+        yield from _terms(scorer.inner, weight * scorer.weight)
+    else:
+        yield weight, scorer
