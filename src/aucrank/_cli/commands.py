@@ -274,7 +274,7 @@ def export(
     table: str = "data",
     output: flags.OutputPath = None,
 ) -> None:
-    """Write a linear or additive model as one SQL query.
+    """Write the default model, or a linear or additive one, as one SQL query.
 
     Args:
         model: A file from fit or rank --save.

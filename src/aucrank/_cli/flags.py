@@ -189,7 +189,7 @@ class ProbabilityFlags:
 class LearningFlags:
     """
     Args:
-        method: auto blends several models. samult is the fastest. additive and the linear ones export as SQL.
+        method: auto blends several models. samult is the fastest. auto, additive and the linear ones export as SQL.
         ignore: A column not to learn from. Repeatable.
         type: A column's kind, such as number, category, date or text, where the guess is wrong. Repeatable.
         group: A column that says which rows belong together, such as a household. Rows that share an ID always do.
@@ -197,6 +197,7 @@ class LearningFlags:
         one_per_id: List each ID once, or each group if no ID repeats, with the mean score of its rows.
         seed: Seeds the folds and the samples.
         time_budget: Seconds for the search of --method auto.
+        no_compact: Keep the blend of --method auto, in place of the small, fast model that is fitted to it.
         embed: Add sentence embeddings of free text, from an ONNX model: a name on Hugging Face, or a folder.
     """
 
@@ -208,6 +209,7 @@ class LearningFlags:
     one_per_id: Annotated[bool, Parameter(show_default=False)] = False
     seed: int = 0
     time_budget: float | None = None
+    no_compact: Annotated[bool, Parameter(show_default=False)] = False
     embed: Annotated[str | None, Parameter(metavar="MODEL")] = None
 
     def options(self) -> "options.Learning":
@@ -226,6 +228,7 @@ class LearningFlags:
             self.time,
             self.one_per_id,
             self.embed,
+            not self.no_compact,
         )
 
 

@@ -14,8 +14,8 @@ from scipy import sparse
 from aucrank._columns.cells import Cells, DistinctKeys, as_written, keys_of, shorten
 from aucrank._columns.column_drift import ColumnDrift
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
+from aucrank._columns.sql.features import SqlFeatures
 from aucrank._columns.sql.query import Query
-from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.layout import TextFeatures
@@ -24,6 +24,8 @@ from aucrank._core.types import Bools, Floats, Ints, Matrix
 
 # How much lower some of the rows under explanation score with other cells in a column.
 ScoreDrop: TypeAlias = Callable[[Ints, Cells], Floats]
+# A cell's features that may not be zero: the place of each among the column's, and its value.
+Entries: TypeAlias = list[tuple[int, float]]
 
 # The value of a category's or a missing cell's indicator, beside numbers of unit variance. Saved models rely on it.
 INDICATOR = 1.0
@@ -148,6 +150,10 @@ class Column(ABC):
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:
         """The features in pieces, each a vector or a matrix. To save a copy, the first vector may be `out`."""
 
+    def encode_one(self, cell: Any) -> Entries | None:
+        """A short cut to what `read` and `encode` make of a Python value, to the last bit. None takes the long way."""
+        return None
+
     def drift_flags(self, cells: Cells) -> Iterable[tuple[str, Bools]]:
         """The rows to count, by cause. For "unreadable" and "unseen", the first such cell is also kept, to quote."""
         return cells.flags.items()
@@ -202,8 +208,8 @@ class Column(ABC):
         """What `explain` says of a cell, in brackets."""
         return "unlike the usual value"
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
-        """The column's part of the score."""
+    def sql_features(self, q: Query) -> SqlFeatures:
+        """What `encode` gives, in SQL."""
         raise self.sql_refusal(f"is of the kind {self.kind}")
 
     def sql_refusal(self, cause: str) -> InputError:

@@ -1,5 +1,6 @@
 """What numbers, booleans and dates share: a cell is one float, which becomes one clipped and scaled feature."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self, cast
@@ -8,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from aucrank._columns.cells import CACHED_VALUES, Cells, DistinctKeys, distinct_keys, show_number
-from aucrank._columns.column import CLASS_OF_COLUMN_KIND, INDICATOR, Column, shared_with_a_positive
+from aucrank._columns.column import CLASS_OF_COLUMN_KIND, INDICATOR, Column, Entries, shared_with_a_positive
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.evidence import ColumnSurvey, Evidence, SurveyedColumn
 from aucrank._columns.number_parsing import HUGE
 from aucrank._columns.sketches import ValueHistogram
+from aucrank._columns.sql.features import Indicators, SqlFeatures, flag
 from aucrank._columns.sql.query import Query, literal
-from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.records import KIND_OF_CLASS, record
@@ -159,6 +160,21 @@ class Quantity(Column):
             piece *= 1 / self.scale
         return [scaled, cells.missing * INDICATOR] if self.missing else [scaled]
 
+    def read_one(self, cell: Any) -> float | None:
+        """The value of a cell that is quick to read and draws no warning, or else None."""
+        return None
+
+    def encode_one(self, cell: Any) -> Entries | None:
+        value = math.nan if cell is None or (type(cell) is float and cell != cell) else self.read_one(cell)
+        return None if value is None else self.encode_value(value)
+
+    def encode_value(self, value: float) -> Entries:
+        if value != value:
+            typical = 0, (self.typical - self.center) * (1 / self.scale)
+            return [typical, (1, INDICATOR)] if self.missing else [typical]
+        clipped = self.low if value < self.low else self.high if value > self.high else value
+        return [(0, (clipped - self.center) * (1 / self.scale))]
+
     def drift_flags(self, cells: Cells) -> Iterator[tuple[str, Bools]]:
         yield from cells.flags.items()
         yield from ((f"below {i}", cells.values < cut) for i, cut in enumerate(self.cuts))
@@ -223,17 +239,13 @@ class Quantity(Column):
         """What `read` gives, in SQL."""
         raise self.sql_refusal(f"is of the kind {self.kind}")
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
-        return q.total(self.sql_parts(q, self.sql_value(q), terms))
+    def sql_features(self, q: Query) -> SqlFeatures:
+        return SqlFeatures(self.sql_parts(q, self.sql_value(q)))
 
-    def sql_parts(self, q: Query, value: str, terms: FeatureTerms) -> list[str]:
+    def sql_parts(self, q: Query, value: str) -> list[str | Indicators]:
         filled = f"coalesce(CAST({value} AS {q.dialect.double}), {literal(self.typical)})"
-        x = q.let(f"({q.clip(filled, self.low, self.high)} - {literal(self.center)}) / {literal(self.scale)}")
-        parts = terms.continuous(q, x)
-        if self.missing:
-            none, (missing,) = terms.indicators(1, INDICATOR)
-            parts.append(f"CASE WHEN {value} IS NULL THEN {literal(missing)} ELSE {literal(none)} END")
-        return parts
+        x = q.let(f"({q.clip(filled, self.low, self.high)} - {literal(self.center)}) * {literal(1 / self.scale)}")
+        return [x, flag(f"{value} IS NULL", INDICATOR)] if self.missing else [x]
 
 
 def _clipping_bounds(values: Floats, counts: Ints, typical: float) -> tuple[float, float]:

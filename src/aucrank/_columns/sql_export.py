@@ -1,4 +1,4 @@
-"""A model's score as a sum of one term for each source column."""
+"""A model's score as one query: a term for each source column, and for each hyperplane."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from aucrank._columns.schema import Schema
 from aucrank._columns.sql.query import DIALECTS, Query, literal
-from aucrank._columns.sql.terms import FeatureTerms, Ramp
+from aucrank._columns.sql.terms import Hyperplanes, Ramp, ScoreTerms
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats
 
@@ -16,6 +16,7 @@ def export_sql(
     intercept: float,
     coefficients: Floats,
     ramps: Sequence[Ramp] = (),
+    planes: Hyperplanes | None = None,
     *,
     dialect: str,
     table: str,
@@ -30,12 +31,13 @@ def export_sql(
         raise InputError("The query's result has a column named 'score', so it cannot keep another of that name.")
     if np.shape(coefficients) != (schema.width,):
         raise ValueError(f"Expected {schema.width} coefficients, not {np.shape(coefficients)}.")
-    q, terms = Query(DIALECTS[dialect]), FeatureTerms(coefficients, ramps)
+    q = Query(DIALECTS[dialect])
+    terms = ScoreTerms(q, coefficients, ramps, planes)
     outputs = {name: q.let(q.column(name)) for name in keep}
     cells = map(q.column, schema.names)
     # Only the database knows its types. A cell of a type that cannot be read makes the score NULL.
     checks = [f"CASE WHEN {cell} IS NULL OR NOT ({q.dialect.is_foreign.format(cell)}) THEN 0 END" for cell in cells]
-    score = q.total(
-        [literal(intercept), q.let(q.total(checks)), *(q.let(column.sql_term(q, terms)) for column in schema.columns)]
-    )
+    for column in schema.columns:
+        terms.add(column.sql_features(q))
+    score = q.total([literal(intercept), q.let(q.total(checks)), *terms.terms()])
     return q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)

@@ -65,7 +65,9 @@ class AutoRanker(Ranker):
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
         budget = np.inf if self.time_budget is None else read_number("time_budget", self.time_budget, also=", or None")
         deadline = time.monotonic() + _SEARCH_SHARE * budget
-        scorer, self.selection_, self.out_of_fold_, self.quality_ = fit_blend(source, sample, seed, deadline, compact=read_flag("compact", self.compact))
+        scorer, self.selection_, self.out_of_fold_, self.quality_ = fit_blend(
+            source, sample, seed, deadline, compact=read_flag("compact", self.compact)
+        )
         for sentence in self.selection_.warnings():
             warn(sentence)
         return scorer

@@ -41,6 +41,14 @@ class CompactScorer:
     linear: tuple[LinearScorer | DocumentScorer, ...]
 
     def score(self, X: Matrix) -> Floats:
+        scores = (
+            self._of_picked(X.T.take(self.columns, 0)) if X.shape[0] == 1 and not is_sparse(X) else self._in_blocks(X)
+        )
+        for part in self.linear:
+            scores += part.score(X)
+        return scores
+
+    def _in_blocks(self, X: Matrix) -> Floats:
         scores, height = np.empty(X.shape[0]), block_rows(2 * len(self.columns), least=64)
 
         def of_dense(rows: slice) -> None:
@@ -55,8 +63,6 @@ class CompactScorer:
             for_blocks(of_sparse, len(scores), _SPARSE_BLOCKS * height, blocks_per_task=1)
         else:
             for_blocks(of_dense, len(scores), height, blocks_per_task=32)
-        for part in self.linear:
-            scores += part.score(X)
         return scores
 
     def _of_picked(self, picked: Floats) -> Floats:

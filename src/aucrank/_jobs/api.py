@@ -81,6 +81,7 @@ def rank(
     probability: bool = False,
     random_labels: bool = False,
     audit: Any = None,
+    compact: bool = True,
     **reading: Any,
 ) -> Ranking:
     """Learn from the labeled rows of a table, and list the others, best first.
@@ -103,6 +104,7 @@ def rank(
         positive_share: The share of positives among the unlabeled rows, if it is known.
         reasons: How many of each row's strongest reasons to add.
         time_budget: Seconds for the "auto" method's search.
+        compact: False keeps the "auto" method's blend, in place of the small, fast model that is fitted to it.
         scheduler: The address of a Dask scheduler.
         group: A column that says which rows belong together, such as a household. Rows that share an ID always do.
         time: A column of dates. Known positives are then compared with rows of their own period.
@@ -127,7 +129,7 @@ def rank(
     )
     kinds = {str(name): kind for name, kind in (types or {}).items()}
     learning = Learning(
-        method, column_names(ignore), kinds, seed, time_budget, group, time, one_per_id, embedding_name(embed)
+        method, column_names(ignore), kinds, seed, time_budget, group, time, one_per_id, embedding_name(embed), compact
     )
     target = CutTarget(top, recall, fdr, positive_share)
     with start(scheduler) as runner:

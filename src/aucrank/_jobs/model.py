@@ -1,9 +1,10 @@
 """The model of a table: its column handling and its scorer. Using it imports no scikit-learn, trees apart."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -22,13 +23,14 @@ from aucrank._evaluation.quality import Quality
 from aucrank._features.compact_scorer import CompactScorer
 from aucrank._features.scorers import LinearScorer
 from aucrank._io.reading.databases import Beside
-from aucrank._io.reading.names import folded, similar_columns
+from aucrank._io.reading.names import folded, listed, similar_columns
 from aucrank._io.reading.opening import is_frame
 from aucrank._io.reading.pandas_columns import to_pandas
 from aucrank._io.table import Table
 from aucrank._jobs.embedding import embed_texts
 from aucrank._jobs.importance import column_importances
 from aucrank._jobs.labeled import id_column_of
+from aucrank._jobs.one_row import RowEncoder, require_mapping
 from aucrank._jobs.options import Input, column_names, embedding_name, require_reasons
 from aucrank._jobs.related import drifting_columns, join_events, open_to_score
 from aucrank._jobs.roles import kept_columns
@@ -106,6 +108,30 @@ class TableModel:
             )
             raise_warnings(summary, strict=strict)
             return collected(frames, like=given.like)
+
+    def score_one(self, row: Mapping[str, Any]) -> float:
+        """The score that `score` gives one row, from a dict of its cells by column. None is a missing value.
+
+        It is made for a service: plain cells take microseconds. An unreadable cell gives a `RankingWarning`.
+        """
+        encoder = self._row_encoder
+        require_mapping(row)
+        names = self.schema.names
+        if not all(map(row.__contains__, names)):
+            row = {str(name): cell for name, cell in row.items()}
+            names = _respelled(self.schema, list(row)).names
+            if absent := [name for name in names if name not in row]:
+                raise InputError(
+                    f"The row lacks {listed(absent)}, which the model needs. Give None for a missing value."
+                )
+        return float(self.score_features(encoder.encode([row[name] for name in names]))[0])
+
+    @cached_property
+    def _row_encoder(self) -> RowEncoder:
+        if self.related or self.schema.sparse:
+            needs = "summarizes events from --related" if self.related else "was fitted on a LIBSVM file"
+            raise InputError(f"The model {needs}, so it cannot score a dict. Use score.")
+        return RowEncoder(with_model_found(self.schema, None))
 
     def importances(
         self,

@@ -39,6 +39,7 @@ class Review:
         recall: The share of the positives to find. It starts at 0.95.
         top: The length of `remaining()`.
         method: The method of `model`. The order of checking does not depend on it.
+        compact: It changes nothing: `model` is never compacted, so that it gives the scores that order the rows.
         verbose: Print how the table was read.
         fdr, positive_share, time_budget, scheduler: A review has no use for these, and warns if one is given.
     """
@@ -79,6 +80,7 @@ class Review:
         as_of: str | date | None = None,
         related_id: str | Iterable[str] = (),
         related_time: str | Iterable[str] = (),
+        compact: bool = True,
         **reading: Any,
     ) -> None:
         given = Input.of(data, id, **reading).keeping(keep).with_events(related, as_of, related_id, related_time)
@@ -86,7 +88,7 @@ class Review:
         labels = LabelOptions(None if label is None else str(label), positive, negative, unlabeled, *lists)
         kinds = {str(name): kind for name, kind in (types or {}).items()}
         learning = Learning(
-            method, column_names(ignore), kinds, seed, None, group, time, one_per_id, embedding_name(embed)
+            method, column_names(ignore), kinds, seed, None, group, time, one_per_id, embedding_name(embed), compact
         )
         unused = {"fdr": fdr, "positive_share": positive_share, "time_budget": time_budget, "scheduler": scheduler}
         self._loop = Loop.open(

@@ -69,7 +69,7 @@ class Settings:
             "related_time": given.related.times,
             "label": labels.label,
             **{name: _as_texts(getattr(labels, name)) for name in _LABEL_VALUES},
-            **vars(replace(self.learning, time_budget=None)),
+            **vars(replace(self.learning, time_budget=None, compact=True)),
             "describe": self.describe,
             "reasons": self.reasons,
             "top": self.top,

@@ -2,6 +2,7 @@
 
 import heapq
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floa
     weights = weights / weights.sum()
     deviations = weights * (scores - weights @ scores)
     bendable = [column for column, curve in enumerate(curves) if len(curve.knots) > 2]
-    masses, effects = {}, {}
+    masses: dict[int, Any] = {}
+    effects: dict[int, float] = {}
     for column in bendable:
         knots = curves[column].knots
         places = knots[:-1].searchsorted(values[:, column])
@@ -32,7 +34,8 @@ def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floa
 
     def offer(column: int, first: int, last: int) -> None:
         if last - first > 1:
-            gains = _gains(*(array[first : last + 1] for array in (*curves[column], masses[column])))
+            (knots, levels), piece = curves[column], slice(first, last + 1)
+            gains = _gains(knots[piece], levels[piece], masses[column][piece])
             gain = round(float(gains.max() * np.sqrt(effects[column] + least)), 6)
             heapq.heappush(splits, (-gain, column, first, first + 1 + int(gains.round(6).argmax()), last))
 

@@ -53,7 +53,11 @@ class Standard:
         best, listed = (np.argsort(-scores, kind="stable")[:top] for scores in (blend, compact))
         shared = int(np.count_nonzero(blend[listed] >= blend[best[-1]]))
         finds_lost = float(1 - (finds / weights)[listed].sum() / (finds / weights)[best].sum())
-        excesses = auc_loss / self.most_auc_loss, finds_lost / _MOST_FINDS_LOST, (1 - shared / top) / (1 - _LEAST_SHARED)
+        excesses = (
+            auc_loss / self.most_auc_loss,
+            finds_lost / _MOST_FINDS_LOST,
+            (1 - shared / top) / (1 - _LEAST_SHARED),
+        )
         return Fidelity(auc_loss, top, shared, finds_lost, max(excesses))
 
 

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from aucrank._blend.compact.examples import Examples
+from aucrank._blend.compact.network import draw_in_proportion
 from aucrank._blend.compact.teacher import Teacher
-from aucrank._core.matrices import dense, is_sparse, take_rows
+from aucrank._core.matrices import is_sparse, take_rows
 from aucrank._core.types import Floats, Matrix
 
 # The second parent is the nearest of so many rows, in at most so many dimensions. It gives this share of the columns.
@@ -13,26 +15,25 @@ _CANDIDATES, _DIMENSIONS, _SHARE = 12, 32, 0.4
 _FEW_VALUES = 12
 
 
-def cross_rows(
-    teacher: Teacher, X: Matrix, points: Floats, chances: Floats, count: int, random: np.random.Generator
-) -> Matrix:
-    """`points` tell how alike the rows of X are, and `chances` how often each is a parent."""
+def cross_rows(teacher: Teacher, parents: Examples, chances: Floats, count: int, random: np.random.Generator) -> Matrix:
+    """`chances` say how often each row is a parent."""
+    values, draws = parents.values, draw_in_proportion(chances, count)
+    bent = [np.interp(column, *curve) for column, curve in zip(values.T, teacher.curves, strict=True)]
+    points = np.array(bent, dtype=np.float32).T.copy()
     if points.shape[1] > _DIMENSIONS:
         points = points @ random.standard_normal((points.shape[1], _DIMENSIONS), dtype=np.float32)
-    draws = chances.cumsum()[:-1].searchsorted((np.arange(count) + 0.5) * (chances.sum() / count))
     candidates = draws[random.integers(count, size=(_CANDIDATES, count))]
     own = points[draws]
     distances = np.array([np.einsum("ij,ij->i", gaps, gaps) for gaps in (points[rows] - own for rows in candidates)])
     partners = candidates[np.where(distances > 0, distances, np.inf).argmin(axis=0), np.arange(count)]
 
-    values = dense(X[:, teacher.columns])
     first, second = values[draws], values[partners]
     crossed = np.where(random.random(first.shape, dtype=np.float32) < _SHARE, second, first)
     measured = np.flatnonzero([len(curve.knots) > _FEW_VALUES for curve in teacher.curves])
     moves = random.integers(-16, 17, (count, len(measured))) / 64
     moved = crossed[:, measured] + moves * (second[:, measured] - first[:, measured])
     crossed[:, measured] = moved.clip(values.min(axis=0)[measured], values.max(axis=0)[measured])
-    return _with_columns(take_rows(X, draws), teacher, crossed)
+    return _with_columns(take_rows(parents.X, draws), teacher, crossed)
 
 
 def _with_columns(X: Matrix, teacher: Teacher, values: Floats) -> Matrix:

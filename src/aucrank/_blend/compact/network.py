@@ -1,7 +1,6 @@
 """Fitting rectified hyperplanes to scores: Adam places them, and least squares then weighs them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -39,7 +38,7 @@ class Planes:
 
 @dataclass(frozen=True)
 class Targets:
-    """Scores to reproduce, with the rows' features in float32 and their weights, which add up to 1."""
+    """Scores to reproduce, with the rows' features in float32 and their weights."""
 
     features: Floats
     scores: Floats
@@ -56,8 +55,7 @@ class Targets:
         scale = np.float32(np.sqrt(len(inputs) / max(float(np.einsum("ij,ij->", inputs, inputs)), 1e-30)))
         inputs *= scale
         inputs[:, -1] = _CONSTANT
-        draws = self.weights.cumsum()[:-1].searchsorted((np.arange(steps * _BATCH) + 0.5) / (steps * _BATCH))
-        batches = random.permutation(draws).reshape(steps, _BATCH)
+        batches = random.permutation(draw_in_proportion(self.weights, steps * _BATCH)).reshape(steps, _BATCH)
         planes = _adam(inputs, (residuals / residuals.std()).astype(np.float32), batches, count, random)
         return Planes(planes[:-1] * scale, _CONSTANT * planes[-1] - (mean * scale) @ planes[:-1])
 
@@ -69,8 +67,9 @@ class Targets:
         return Network(weights, np.append(intercept, planes.offsets * np.abs(factors)), np.where(factors < 0, -1, 1))
 
     def _least_squares(self, features: Floats) -> tuple[Floats, float]:
-        roots, means = self._roots, self.weights.astype(np.float32) @ features
-        centred, mean = features - means, float(self.weights @ self.scores)
+        shares = self.weights / self.weights.sum()
+        roots, means = np.sqrt(shares, dtype=np.float32), shares.astype(np.float32) @ features
+        centred, mean = features - means, float(shares @ self.scores)
         centred *= roots[:, None]
         gram = (centred.T @ centred).astype(np.float64)
         variances = gram.diagonal()
@@ -79,9 +78,10 @@ class Targets:
         coef = linalg.lu_solve(linalg.lu_factor(gram, overwrite_a=True), moments) * bool(np.ptp(self.scores))
         return coef, mean - float(means @ coef)
 
-    @cached_property
-    def _roots(self) -> Floats:
-        return np.asarray(np.sqrt(self.weights), dtype=np.float32)
+
+def draw_in_proportion(weights: Floats, count: int) -> Ints:
+    """Ascending rows, each as often as its weight asks, to within one."""
+    return weights.cumsum()[:-1].searchsorted((np.arange(count) + 0.5) * (weights.sum() / count))
 
 
 def _adam(inputs: Floats, targets: Floats, batches: Ints, count: int, random: np.random.Generator) -> Floats:

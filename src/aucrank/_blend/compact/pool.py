@@ -56,7 +56,10 @@ def pool_of(sample: TrainingSample, offered: Rows, weights: Floats, random: np.r
         # Where a few entities hold most rows, holding out whole ones leaves too little on one side.
         held_out = entities if 0.5 < _HELD_OUT * entities.mean() < 1.5 else held_out
     X = stack_rows([sample.X, take_rows(offered.X, others)]) if len(others) else sample.X
-    weights, positive = np.append(np.bincount(sample.merged_into, weights[sampled]), weights[others]), offered.groups == P
+    weights, positive = (
+        np.append(np.bincount(sample.merged_into, weights[sampled]), weights[others]),
+        offered.groups == P,
+    )
     # Scarce positives are the only guide to where the top lies, so they are all learned from.
     held_out &= ~positive[rows] | (positive[rows].sum() > _POSITIVES)
     return Pool(X, weights, positive[rows], held_out, random.random(len(rows)))

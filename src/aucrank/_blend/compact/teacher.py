@@ -42,13 +42,23 @@ def teacher_of(blend: Scorer, scaling: RobustScaling) -> Teacher:
             rest.append(WeightedScorer(weight, term))
             scalings.append(term.view if isinstance(term, ScaledScorer) else scaling)
     curves = {
-        column: Curve(view.knots[start:stop], view.levels[start:stop])
+        column: _without_twins(view.knots[start:stop], view.levels[start:stop])
         for view in scalings
         for column, start, stop in zip(view.columns.tolist(), view.starts, view.starts[1:], strict=False)
         if stop - start > 1
     }
-    linear = (*([LinearScorer(np.sum(coefs, axis=0))] if coefs else []), *documents)
-    return Teacher(linear, SumScorer(tuple(rest)), np.array(list(curves), dtype=np.intp), list(curves.values()))
+    summed = [LinearScorer(np.sum(coefs, axis=0))] if coefs else []
+    return Teacher(
+        (*summed, *documents), SumScorer(tuple(rest)), np.array(list(curves), dtype=np.intp), list(curves.values())
+    )
+
+
+def _without_twins(knots: Floats, levels: Floats) -> Curve:
+    """A ramp from 0.3 to 0.30000000000000004 would turn a database's rounding into another score."""
+    gaps = np.diff(knots)
+    beside = np.maximum(np.append(gaps[1:], 0), np.append(0, gaps[:-1]))
+    kept = np.append(True, gaps > np.minimum(1e-7 * beside, 1e-9 * np.abs(knots[1:]).clip(1)))
+    return Curve(knots[kept], levels[kept])
 
 
 def _terms(scorer: Scorer, weight: float) -> Iterator[tuple[float, Scorer]]:

@@ -15,8 +15,8 @@ from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn
 from aucrank._columns.inference import Inference
 from aucrank._columns.kinds.free_text import TEXT_NORM
 from aucrank._columns.schema import Schema
+from aucrank._columns.sql.features import SqlFeatures
 from aucrank._columns.sql.query import Query
-from aucrank._columns.sql.terms import FeatureTerms
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.layout import TextFeatures
@@ -118,7 +118,7 @@ class EmbeddedText(Column):
         vectors = self.vectors(self.read(series))
         return lambda rows, cells: drop(rows, _Trial(cells.values, vectors=vectors[rows]))
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+    def sql_features(self, q: Query) -> SqlFeatures:
         raise self.sql_refusal("is free text with an embedding")
 
 

@@ -1,6 +1,6 @@
 """Booleans: yes and no, true and false, or one of the pairs y/n, t/f and 1/0."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -70,6 +70,11 @@ class Boolean(Quantity):
 
     def read_keys(self, cells: DistinctKeys) -> Cells:
         return Cells(parse_booleans(cells.keys))
+
+    def read_one(self, cell: Any) -> float | None:
+        if type(cell) is str:
+            return _WORDS.get(cell.lower())
+        return float(cell) if type(cell) in (bool, int, float) and cell in (0, 1) else None
 
     def describe_shift(self, cut: float, now: float, before: float) -> str:
         return f"is true in {1 - now:.0%} of its values, against {1 - before:.0%} when the model was fitted."

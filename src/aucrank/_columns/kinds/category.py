@@ -3,20 +3,20 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from aucrank._columns.cells import Cells, keys_of
 from aucrank._columns.codes import bare
-from aucrank._columns.column import INDICATOR, Column, as_in_rows, one_hot, shared_with_a_positive
+from aucrank._columns.column import INDICATOR, Column, Entries, as_in_rows, one_hot, shared_with_a_positive
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn
 from aucrank._columns.ngrams import whole_buckets
+from aucrank._columns.sql.features import Indicators, SqlFeatures
 from aucrank._columns.sql.keys import sql_bare, sql_key
-from aucrank._columns.sql.query import Query, literal
-from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.sql.query import Query
 from aucrank._columns.traits import Facet
 from aucrank._core.errors import InputError
 from aucrank._core.records import record
@@ -105,6 +105,17 @@ class Category(Column):
         codes = np.where(cells.missing, self.width - 1 if self.missing else -1, self.codes(cells.values))
         return [one_hot(codes, self.width, INDICATOR)]
 
+    @cached_property
+    def _code_of_level(self) -> dict[str, int]:
+        return {} if self.hash_bits else {level: code for code, level in enumerate(self.levels)}
+
+    def encode_one(self, cell: Any) -> Entries | None:
+        if cell is None or (type(cell) is float and cell != cell):
+            return [(self.width - 1, INDICATOR)] if self.missing else []
+        text = str(cell) if type(cell) is int and abs(cell) < 2**63 else cell
+        code = self._code_of_level.get(text.lower()) if type(text) is str and text.isascii() else None
+        return None if code is None else [(code, INDICATOR)]
+
     def drift_flags(self, cells: Cells) -> Iterator[tuple[str, Bools]]:
         yield "unseen", (self.codes(cells.values) < 0) & ~cells.missing
 
@@ -137,7 +148,7 @@ class Category(Column):
     def contrast(self, key: str, rows: int) -> str:
         return "one of very many values" if self.hash_bits else as_in_rows(self._rows_of_level.get(key, 0), rows)
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+    def sql_features(self, q: Query) -> SqlFeatures:
         if self.hash_bits:
             raise self.sql_refusal("has so many categories that they are hashed")
         if any("\0" in level for level in self.levels):
@@ -145,14 +156,14 @@ class Category(Column):
         if self.levels and all(re.fullmatch(_NESTED, level) for level in self.levels):
             raise self.sql_refusal("holds lists or records")
         key = sql_key(q, q.column(self.name), self.levels, compose=self.respells)
-        none, each = terms.indicators(self.width, INDICATOR)
-        known = q.lookup(key, dict(zip(self.levels, each, strict=False)), self._sql_unseen(q, key, none, each))
-        return f"CASE WHEN {key} IS NULL THEN {literal(each[-1])} ELSE {known} END" if self.missing else known
+        code = q.lookup(key, {level: code for code, level in enumerate(self.levels)}, self._sql_unseen(q, key))
+        code = q.let(f"CASE WHEN {key} IS NULL THEN {len(self.levels)} ELSE {code} END")
+        return SqlFeatures([Indicators(code, self.width, INDICATOR)], None if self.respells else f"{code} IS NOT NULL")
 
-    def _sql_unseen(self, q: Query, key: str, none: float, each: list[float]) -> str:
-        """The term of a key that is no level as written: a database turns 7.5 into 7.50, and 00501 into 501."""
-        aliases = {alias: each[code] for alias, code in self._aliases.items() if re.match(r"[-+=@]|[.0-9]+$", alias)}
+    def _sql_unseen(self, q: Query, key: str) -> str:
+        """The code of a key that is no level as written: a database turns 7.5 into 7.50, and 00501 into 501."""
+        aliases = {alias: code for alias, code in self._aliases.items() if re.match(r"[-+=@]|[.0-9]+$", alias)}
         if not aliases or self.respells:
-            return q.lookup(sql_bare(q, key), aliases, literal(none))
+            return q.lookup(sql_bare(q, key), aliases, "-1")
         # The model would take it for unseen, and the same row of the user's file for the level.
-        return f"CASE WHEN {sql_bare(q, key)} IN {q.texts(aliases)} THEN NULL ELSE {literal(none)} END"
+        return f"CASE WHEN {sql_bare(q, key)} IN {q.texts(aliases)} THEN NULL ELSE -1 END"

@@ -1,16 +1,17 @@
 """Dates and times, in any of the spellings of `date_parsing`. A value is seconds since 1970."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import Self
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from aucrank._columns.cells import Cells, DistinctKeys
-from aucrank._columns.column import one_hot
+from aucrank._columns.column import Entries, one_hot
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.date_numbers import parse_date_numbers
 from aucrank._columns.date_parsing import (
@@ -26,9 +27,9 @@ from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
 from aucrank._columns.number_parsing import are_plain
 from aucrank._columns.quantity import Quantity
 from aucrank._columns.sql.dates import sql_dashed, sql_date, sql_serial
+from aucrank._columns.sql.features import Indicators, SqlFeatures
 from aucrank._columns.sql.keys import sql_key
-from aucrank._columns.sql.query import Query, literal
-from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.sql.query import Query
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints, Matrix
@@ -43,6 +44,13 @@ _YEAR_10000 = 253402300800
 _LOOKS_LIKE_A_DATE = (
     rf"[0-9]:[0-5][0-9]|(^|[^a-z])({'|'.join(MONTHS)})[-/., ]*[0-9]{{2}}|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}"
 )
+
+_ISO = re.compile(
+    r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+    r"([ T]([01][0-9]|2[0-3]):[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[-+][0-9]{2}:[0-5][0-9])?)?"
+)
+_1970, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
+_1970_UTC = _1970.replace(tzinfo=UTC)
 
 
 class Date(Quantity):
@@ -149,6 +157,23 @@ class Date(Quantity):
             pieces.append(one_hot(np.where(missing, -1, places), count, CYCLE_INDICATOR))
         return pieces
 
+    def read_one(self, cell: Any) -> float | None:
+        if type(cell) is str and _ISO.fullmatch(cell):
+            try:
+                cell = datetime.fromisoformat(cell)
+            except ValueError:
+                return None
+        if type(cell) is date:
+            return float((cell.toordinal() - 1 - EPOCH) * DAY)
+        return float((cell - (_1970_UTC if cell.tzinfo else _1970)) // _SECOND) if type(cell) is datetime else None
+
+    def encode_value(self, value: float) -> Entries:
+        entries, start = super().encode_value(value), 1 + (self.missing > 0)
+        for multiplier, divisor, count in map(CYCLES.__getitem__, self.cycles if value == value else ()):
+            entries.append((start + (int(value) + EPOCH * DAY) * multiplier // divisor % count, CYCLE_INDICATOR))
+            start += count
+        return entries
+
     def misreadings(self, new: ColumnDrift, table_causes: set[str]) -> Iterable[str]:
         yield from super().misreadings(new, table_causes)
         if count := new.counts["ambiguous"]:
@@ -210,16 +235,14 @@ class Date(Quantity):
     def show_typical(self, beside: str) -> str:
         return _show(self.typical)
 
-    def sql_parts(self, q: Query, value: str, terms: FeatureTerms) -> list[str]:
-        parts = super().sql_parts(q, value, terms)
+    def sql_parts(self, q: Query, value: str) -> list[str | Indicators]:
+        parts = super().sql_parts(q, value)
         for multiplier, divisor, count in map(CYCLES.__getitem__, self.cycles):
             place = f"((({value} + {EPOCH * DAY}) * {multiplier}) {q.dialect.divide} {divisor}) % {count}"
-            none, each = terms.indicators(count, CYCLE_INDICATOR)
-            cases = " ".join(f"WHEN {i} THEN {literal(term)}" for i, term in enumerate(each))
-            parts.append(f"CASE {place} {cases} ELSE {literal(none)} END")
+            parts.append(Indicators(q.let(place), count, CYCLE_INDICATOR))
         return parts
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+    def sql_features(self, q: Query) -> SqlFeatures:
         """A native date goes through its ISO text."""
         cell = q.column(self.name)
         key = sql_key(q, cell)
@@ -228,7 +251,7 @@ class Date(Quantity):
         # Unix seconds, Julian days and "infinity" are dates to the database, so they must not pass for missing ones.
         is_typed = f"{q.dialect.is_number.format(cell)} OR {q.dialect.is_time.format(cell)}"
         is_plain = q.let(f"{q.let(f'({is_typed})')} IS NOT TRUE OR {key} IS NULL")
-        return f"CASE WHEN {value} IS NOT NULL OR {is_plain} THEN {q.total(self.sql_parts(q, value, terms))} END"
+        return SqlFeatures(self.sql_parts(q, value), f"{value} IS NOT NULL OR {is_plain}")
 
 
 def _show(seconds: float) -> str:

@@ -1,7 +1,8 @@
 """Lengths of time, in any of the spellings of `duration_parsing`. A value is seconds."""
 
 from dataclasses import replace
-from typing import Self
+from datetime import timedelta
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -68,6 +69,13 @@ class Duration(Quantity):
         # Times of day are no strays here, so no warning should quote them.
         evidence = {kind: found for kind, found in column.survey.evidence.items() if kind != "date"}
         return super().fit(replace(column, survey=replace(column.survey, evidence=evidence)))
+
+    def read_one(self, cell: Any) -> float | None:
+        return (
+            cell.total_seconds()
+            if type(cell) is timedelta and not cell.microseconds and abs(cell.days) < 10_000
+            else None
+        )
 
     @property
     def _unit(self) -> str:

@@ -1,8 +1,9 @@
 """Numbers, in any of the spellings of `number_parsing`."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,9 @@ _WITH_A_UNIT = (
     r"^([<>~≈]|[a-z]{1,3}[ $]) ?-?[0-9][0-9.,' ]*$"
     r"|^-?[0-9]([0-9.,']| [0-9])*( [\p{L}°/²³.]{1,8}|[kmgs]|kg|[ckm]m)$"
 )
+
+# With a decimal point, in the forms that a decimal comma would read the same or not at all.
+_SIMPLE = re.compile(r"-?\$?([0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,20}))?|[1-9][0-9]{0,2}(,[0-9]{3}){1,4}\.[0-9]{1,2})")
 
 
 class Number(Quantity):
@@ -112,6 +116,13 @@ class Number(Quantity):
         parsed = numbers.parse_numbers(cells.keys, cells.n_plain)
         flags = {"ambiguous": parsed.ambiguous(), "other mark": parsed.only(numbers.OTHER_MARK[self.style])}
         return Cells(parsed.preferring(self.style), flags)
+
+    def read_one(self, cell: Any) -> float | None:
+        if type(cell) is float or (type(cell) is int and abs(cell) < 2**63):
+            return float(cell)
+        if type(cell) is str and self.style == "." and _SIMPLE.fullmatch(cell):
+            return float(cell.replace("$", "").replace(",", ""))
+        return None
 
     def misreadings(self, new: ColumnDrift, table_causes: set[str]) -> Iterable[str]:
         yield from super().misreadings(new, table_causes)

@@ -11,9 +11,9 @@ from scipy import sparse
 from aucrank._columns.cells import Cells, keys_of
 from aucrank._columns.column import INDICATOR, Column, ScoreDrop, has_labels
 from aucrank._columns.evidence import ColumnSurvey, SurveyedColumn
+from aucrank._columns.sql.features import SqlFeatures, flag
 from aucrank._columns.sql.keys import sql_key
-from aucrank._columns.sql.query import Query, literal
-from aucrank._columns.sql.terms import FeatureTerms
+from aucrank._columns.sql.query import Query
 from aucrank._columns.traits import Facet, Finding
 from aucrank._core.records import record
 from aucrank._core.types import Bools, Floats, Matrix
@@ -97,17 +97,13 @@ class Parts(Column):
     def contrast(self, key: str, rows: int) -> str:
         return "by its parts"
 
-    def sql_term(self, q: Query, terms: FeatureTerms) -> str:
+    def sql_features(self, q: Query) -> SqlFeatures:
         if any("\0" in part for part in self.parts):
             raise self.sql_refusal("holds a NUL character")
         key = sql_key(q, q.column(self.name), self.parts, compose=True)
         spaced = q.replace(f"' ' || {key} || ' '", dict.fromkeys(string.punctuation, " "))
-        none, each = terms.indicators(self.width, INDICATOR)
         tests = [f"{q.dialect.find}({spaced}, {q.text(f' {part} ')}) > 0" for part in self.parts] + [f"{key} IS NULL"]
-        cases = [
-            f"CASE WHEN {test} THEN {literal(term - none)} ELSE 0 END" for test, term in zip(tests, each, strict=False)
-        ]
-        return q.total([literal(none), *cases])
+        return SqlFeatures([flag(test, INDICATOR) for test in tests[: self.width]])
 
 
 def _pairs(keys: pl.Series) -> pl.DataFrame:

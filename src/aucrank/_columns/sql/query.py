@@ -134,7 +134,8 @@ class Query:
         return f"({', '.join(map(self.text, values))})"
 
     def lookup(self, key: str, values: Mapping[str, float], otherwise: str = "NULL") -> str:
-        cases = " ".join(f"WHEN {self.text(text)} THEN {literal(value)}" for text, value in values.items())
+        results = (value if isinstance(value, int) else literal(value) for value in values.values())
+        cases = " ".join(f"WHEN {self.text(text)} THEN {result}" for text, result in zip(values, results, strict=True))
         return f"CASE {key} {cases} ELSE {otherwise} END" if cases else otherwise
 
     def replace(self, value: str, replacements: Mapping[str, str]) -> str:
