@@ -6,13 +6,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality.bench import Bench
+from benchmarks.quality.compact_sections import COMPACT_SECTIONS
 from benchmarks.quality.events import EVENT_SECTIONS
 from benchmarks.quality.peer_sections import PEER_SECTIONS
 from benchmarks.quality.review_sections import REVIEW_SECTIONS
 from benchmarks.quality.sections import RANKING_SECTIONS, NotMeasuredError
 from benchmarks.quality.top_section import top
 
-SECTIONS = PEER_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS | EVENT_SECTIONS | {"top": top}
+SECTIONS = PEER_SECTIONS | COMPACT_SECTIONS | RANKING_SECTIONS | REVIEW_SECTIONS | EVENT_SECTIONS | {"top": top}
 
 
 def main() -> None:

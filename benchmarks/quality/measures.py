@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from aucrank import AutoRanker, BoostedRanker, RankingWarning
+from benchmarks.quality.blends import beside_the_blend, watching_distillation
 from benchmarks.quality.draws import Draw
 from benchmarks.quality.peers import default_lightgbm, ranking_figures
 
@@ -17,12 +18,14 @@ ROUNDS = 3
 def measure_auto(data, draw: Draw, seed: int) -> dict:
     X, X_test = data.features(draw.train, draw.test)
     started = time.process_time()
-    model = _fit(X, draw.shown, seed)
+    with watching_distillation() as seen:
+        model = _fit(X, draw.shown, seed)
     seconds = time.process_time() - started
     truth, scores, unlabeled = data.truth[draw.test], model.decision_function(X_test), np.isnan(draw.shown)
     result = {
         **ranking_figures(truth, scores),
         "seconds": seconds,
+        "compact": beside_the_blend(model, seen, X_test, truth),
         "weights": {member.family: member.weight for member in model.selection_.members},
         "review_suspected": model.selection_.review is not None,
     }

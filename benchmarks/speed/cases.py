@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 from aucrank import SAMPURA, SAMULT, KHyperplane, RankSVM, metrics
 from benchmarks.speed.command import command, command_on_export
 from benchmarks.speed.contenders import bare_gram, lightgbm, logistic, ours, ridge, survival_svm
+from benchmarks.speed.default_model import default_scoring, reasons, score_one
 from benchmarks.speed.harness import Contender, race, report
 from benchmarks.speed.reading import many_columns, many_files
 from benchmarks.speed.review_page import review_page
@@ -181,4 +182,5 @@ SYNTHETIC = {
         start_up,
     )
 }
+SYNTHETIC |= {case.__name__: case for case in (default_scoring, score_one, reasons)}
 ON_PAPER_SETS = {case.__name__: case for case in (ranksvm, k_hyperplane, mnist_defaults)}

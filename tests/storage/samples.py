@@ -41,6 +41,7 @@ def estimators():
     }.items():
         yield name, model.fit(X, y), X
     yield "auto-reviewed", aucrank.AutoRanker().fit(X, y, reviewed=(y == 0) & (X[:, 0] > np.median(X[:, 0]))), X
+    yield "auto-compact", aucrank.AutoRanker().fit(X, y), X
     wide = np.hstack([X, np.tile(np.eye(len(X)), 3)])
     yield "boosted-wide", aucrank.BoostedRanker(10).fit(wide, y), wide
     yield "samult-batches", aucrank.SAMULT().partial_fit(X, y), X

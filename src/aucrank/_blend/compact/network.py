@@ -81,7 +81,7 @@ class Targets:
 
 def draw_in_proportion(weights: Floats, count: int) -> Ints:
     """Ascending rows, each as often as its weight asks, to within one."""
-    return weights.cumsum()[:-1].searchsorted((np.arange(count) + 0.5) * (weights.sum() / count))
+    return np.asarray(weights.cumsum()[:-1].searchsorted((np.arange(count) + 0.5) * (weights.sum() / count)))
 
 
 def _adam(inputs: Floats, targets: Floats, batches: Ints, count: int, random: np.random.Generator) -> Floats:
