@@ -46,10 +46,10 @@ def rows_of(blend, X, positives=20):
     return Rows(X, groups)
 
 
-def distilled(blend, X, sampled=6000, deadline=np.inf):
+def distilled(blend, X, sampled=6000, deadline=np.inf, **asked):
     rows = rows_of(blend, X, min(20, X.shape[0] // 2))
     sample = prepare_sample(draw_sample(rows, 0, sampled), 0)
-    return distill(blend, sample, rows, np.ones(len(rows)), standard_of(None, None), deadline)
+    return distill(blend, sample, rows, np.ones(len(rows)), replace(standard_of(None, None), **asked), deadline)
 
 
 def shared(first, second, top):
@@ -88,13 +88,14 @@ def test_a_row_has_one_score_wherever_it_stands(saddle):
     assert model.score(X[:0]).shape == (0,)
 
 
-def test_it_grows_where_the_first_model_is_too_small():
-    waves = Formula(lambda a, b, c: np.sin(3.2 * (a + b)) * np.cos(3.2 * (b - c)))
-    X = normal(2000, 3)
-    model, account = distilled(waves, X)
-    assert account.delivered and account.hyperplanes > 48
-    assert np.corrcoef(model.score(normal(2000, 3, 1)), waves.score(normal(2000, 3, 1)))[0, 1] > 0.95
-    assert distilled(waves, X, deadline=time.monotonic())[0] is waves
+def test_it_grows_where_the_first_model_is_not_close_enough_and_time_is_left():
+    waves = Formula(lambda a, b, c: np.sin(2 * (a + b)) * np.cos(2 * (b - c)))
+    X, fresh = normal(1000, 3), normal(2000, 3, seed=1)
+    small, account = distilled(waves, X)
+    large, grown = distilled(waves, X, most_auc_loss=0.8 * account.auc_loss)
+    assert grown.delivered and account.hyperplanes <= 48 < grown.hyperplanes
+    assert np.std(large.score(fresh) - waves.score(fresh)) < np.std(small.score(fresh) - waves.score(fresh))
+    assert distilled(waves, X, deadline=time.monotonic(), most_auc_loss=0.8 * account.auc_loss)[0] is waves
 
 
 def test_a_blend_that_cannot_be_followed_is_kept():
@@ -174,6 +175,6 @@ def test_the_expected_loss_is_the_loss_on_labels(noise):
 
 def test_a_muddled_top_fails_though_the_auc_holds():
     blend, standard = np.arange(2000.0), standard_of(None, None)
-    found = standard.check(blend, np.where(blend >= 1965, blend - 101, blend), np.ones(2000))
+    found = standard.check(blend, np.where(blend >= 1965, 1864.5, blend), np.ones(2000))
     assert found.auc_loss < standard.most_auc_loss
     assert (found.top, found.shared) == (100, 65) and found.excess > 1
