@@ -46,7 +46,8 @@ class Cells:
         return Cells(self.values[rows], {cause: flagged[rows] for cause, flagged in self.flags.items()})
 
     def repeated(self, places: Ints) -> "Cells":
-        return replace(self[places], repeats=(self, places))
+        fewer, own = self.repeats or (self, None)
+        return replace(self[places], repeats=(fewer, places if own is None else own[places]))
 
     @property
     def missing(self) -> Bools:

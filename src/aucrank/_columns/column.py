@@ -14,6 +14,7 @@ from scipy import sparse
 from aucrank._columns.cells import Cells, DistinctKeys, as_written, keys_of, shorten
 from aucrank._columns.column_drift import ColumnDrift
 from aucrank._columns.evidence import ColumnSurvey, ParsedKeys, SurveyedColumn
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._columns.sql.features import SqlFeatures
 from aucrank._columns.sql.query import Query
 from aucrank._columns.traits import Facet, Finding
@@ -145,6 +146,10 @@ class Column(ABC):
 
     def read(self, series: pl.Series) -> Cells:
         return Cells(keys_of(series))
+
+    def recall(self, parsed: ParsedColumn) -> Cells | None:
+        """The values that `read` would give the texts, if the survey has found them already."""
+        return None
 
     @abstractmethod
     def encode(self, cells: Cells, out: Floats | None = None) -> list[Matrix]:

@@ -1,5 +1,7 @@
 """Dates and times in their usual spellings, as whole seconds since 1970 (in UTC, where a zone is given)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -45,8 +47,8 @@ def parse_dates(keys: pl.Series, orders: tuple[str, ...]) -> dict[str, Floats]:
                 date, clock = split(text.filter(some))
                 date, places = without_repeats(date)
                 tokens, dateless = date.str.extract_groups(_DATE).struct.unnest(), (date == "").to_numpy()
-                for order in orders:
-                    seconds[order][rows[some]] = np.where(dateless, 0, _days(tokens, order))[places] * DAY + clock
+                for order, days in zip(orders, _days(tokens, orders), strict=True):
+                    seconds[order][rows[some]] = np.where(dateless, 0, days)[places] * DAY + clock
     return seconds
 
 
@@ -89,8 +91,8 @@ def _clock_seconds(clock: pl.Series) -> Floats:
     return parts.select(((hour * 60 + minute - zone) * 60 + second).cast(pl.Float64)).to_series().to_numpy()
 
 
-def _days(tokens: pl.DataFrame, order: str) -> Floats:
-    """Days since 1970. A four-digit year or a month's name overrules `order`."""
+def _days(tokens: pl.DataFrame, orders: tuple[str, ...]) -> Iterator[Floats]:
+    """Days since 1970 under each order, which a four-digit year or a month's name overrules."""
     a, b, c = (tokens[name].cast(pl.Float64, strict=False).to_numpy() for name in "abc")
     size_a, size_b, size_c = (tokens[name].str.len_bytes().fill_null(0).to_numpy() for name in "abc")
     name_a, name_b = (
@@ -98,19 +100,22 @@ def _days(tokens: pl.DataFrame, order: str) -> Floats:
     )
     named_a, named_b, one = ~np.isnan(name_a), ~np.isnan(name_b), np.ones(len(a))
     b_month = np.where(named_b, name_b, b)
-    layouts = [
-        ((size_c == 0) & (size_a == 4) & ~named_a, (a, b_month, one, size_a)),
-        ((size_c == 0) & (size_b == 4), (b, np.where(named_a, name_a, a), one, size_b)),
-        (named_a, (c, name_a, b, size_c)),
-        ((size_a == 4) | ((order == "ymd") & ~named_b), (a, b_month, c, size_a)),
-        (named_b | (order == "dmy"), (c, b_month, a, size_c)),
-    ]
-    conditions = [np.tile(fits, (4, 1)) for fits, _ in layouts]
-    year, month, day, size = np.select(
-        conditions, [np.array(fields) for _, fields in layouts], np.array([c, a, b, size_c])
-    )
-    year = np.where(size == 2, year + np.where(year < PIVOT, 2000, 1900), year)
-    valid = ((size == 2) | (size == 4)) & (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
-    first, following = ((months + i).astype("M8[M]").astype("M8[D]").astype(np.int64) for i in (0, 1))
-    return np.where(valid & (day <= following - first), first + day - 1, np.nan)
+    for order in orders:
+        layouts = [
+            ((size_c == 0) & (size_a == 4) & ~named_a, (a, b_month, one, size_a)),
+            ((size_c == 0) & (size_b == 4), (b, np.where(named_a, name_a, a), one, size_b)),
+            (named_a, (c, name_a, b, size_c)),
+            ((size_a == 4) | ((order == "ymd") & ~named_b), (a, b_month, c, size_a)),
+            (named_b | (order == "dmy"), (c, b_month, a, size_c)),
+        ]
+        year, month, day, size = c, a, b, size_c
+        for fits, fields in reversed(layouts):
+            if fits.any():
+                year, month, day, size = (
+                    np.where(fits, *pair) for pair in zip(fields, (year, month, day, size), strict=True)
+                )
+        year = np.where(size == 2, year + np.where(year < PIVOT, 2000, 1900), year)
+        valid = ((size == 2) | (size == 4)) & (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
+        months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+        first, following = ((months + i).astype("M8[M]").astype("M8[D]").astype(np.int64) for i in (0, 1))
+        yield np.where(valid & (day <= following - first), first + day - 1, np.nan)

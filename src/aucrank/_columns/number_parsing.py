@@ -1,12 +1,13 @@
 """Numbers as people write them: 1,234.50, 1.234,50 €, (12), −3, 12 %, 1e-5."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from aucrank._core.types import Bools, Floats, Ints
-from aucrank._io.texts import rewritten, without_repeats
+from aucrank._io.texts import LEAST_TEXTS, digit_shapes, rewritten, without_repeats
 
 CURRENCIES = "$€£¥₹₩₽₺₪₫₴₦₱฿"
 # Each is replaced in turn, so "us$" comes before "s$". Other bare letters could start an ID.
@@ -29,6 +30,9 @@ OTHER_MARK = {".": ",", ",": "."}
 _PLAIN = r"^-?[0-9]+(\.([1-9]|[0-9]{2,}))?$"
 # Whatever stands around a number holds no digit.
 _LIKELY = f"^[^0-9]*[0-9][0-9.,{GROUP_MARKS}]*(e[-+{MINUSES}]?[0-9]+)?[^0-9]*$|∞|inf"
+_MOST_SHAPES = 100
+# So many digits are a whole float, whose quotient by a power of ten is what parsing would give.
+_EXACT_DIGITS = 15
 _THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
@@ -78,16 +82,44 @@ def parse_numbers(keys: pl.Series, n_plain: int = 0) -> NumberReadings:
     """The first `n_plain` keys are known to be plain."""
     if n_plain == len(keys):
         return NumberReadings(dict(zip(".,", _parse_plain(keys), strict=True)))
-    plain = np.concatenate([np.ones(n_plain, bool), are_plain(keys[n_plain:])])
-    point, comma = np.full((2, len(keys)), np.nan)
+    point, comma = readings = np.full((2, len(keys)), np.nan)
+    plain, rest = np.arange(len(keys)) < n_plain, np.flatnonzero(keys[n_plain:].is_not_null().to_numpy()) + n_plain
+    if len(rest) >= 8 * LEAST_TEXTS:
+        readings[:, rest], is_read = _parse_by_shape(keys.gather(rest))
+        rest = rest[~is_read]
+    if len(rest):
+        plain[rest] = are_plain(keys.gather(rest))
+        rest = rest[~plain[rest]]
     if plain.any():
         point[plain], comma[plain] = _parse_plain(keys.filter(plain))
-    if len(rest := _matching(keys, ~plain & keys.is_not_null().to_numpy(), _LIKELY)):
-        point[rest], comma[rest] = _parse_formatted(keys.gather(rest))
+    if len(rest) and len(rest := rest[keys.gather(rest).str.contains(_LIKELY).to_numpy()]):
+        magnitudes, divisors = _parse_formatted(keys.gather(rest))
+        readings[:, rest] = magnitudes / divisors
     return NumberReadings({".": point, ",": comma})
 
 
+def _parse_by_shape(keys: pl.Series) -> tuple[Floats, Bools]:
+    """A short cut for keys that differ only in their digits, as a column's do: both readings, and which it settles."""
+    readings, is_read = np.full((2, len(keys)), np.nan), np.zeros(len(keys), bool)
+    if (found := digit_shapes(keys, _MOST_SHAPES)) is None:
+        return readings, is_read
+    magnitudes, divisors = _parse_formatted(found.shapes)
+    for place, (shape, rows) in enumerate(zip(found.shapes, found.rows, strict=True)):
+        n_digits = shape.count("1")
+        if np.isnan(magnitudes[:, place] / divisors[place]).all():
+            is_read[rows] = True
+        elif 0 < n_digits <= _EXACT_DIGITS and not re.search(f"e[-+{MINUSES}]?1", shape):
+            whole = found.digits(place) @ 10.0 ** np.arange(n_digits - 1, -1, -1)
+            is_read[rows] = whole >= 10.0 ** (n_digits - 1)  # With a leading zero, a mark cannot stand for thousands.
+            for reading, mark, magnitude in zip(readings, ".,", magnitudes[:, place], strict=True):
+                if not np.isnan(magnitude):
+                    reading[rows] = whole / 10 ** shape.partition(mark)[2].count("1") / divisors[place]
+    readings[:, ~is_read] = np.nan
+    return readings, is_read
+
+
 def _parse_formatted(keys: pl.Series) -> tuple[Floats, Floats]:
+    """The magnitudes under either mark, and what the sign and a percent sign divide them by."""
     text = rewritten(keys, f"[{MINUSES}a-z]", _with_signs)
     core = text.str.strip_chars(TRIMMINGS)
     around, places = without_repeats(text.str.replace(f"(?s)[^{TRIMMINGS}](?:.*[^{TRIMMINGS}])?", "#"))
@@ -102,7 +134,7 @@ def _parse_formatted(keys: pl.Series) -> tuple[Floats, Floats]:
         values[rows.to_numpy()] = digits.cast(pl.Float64, strict=False).to_numpy()
         return values
 
-    return magnitude(".") / divisor, magnitude(",") / divisor
+    return np.array([magnitude("."), magnitude(",")]), divisor
 
 
 def _with_signs(keys: pl.Series) -> pl.Series:

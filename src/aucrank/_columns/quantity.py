@@ -13,6 +13,7 @@ from aucrank._columns.column import CLASS_OF_COLUMN_KIND, INDICATOR, Column, Ent
 from aucrank._columns.column_drift import ColumnDrift, shares_differ
 from aucrank._columns.evidence import ColumnSurvey, Evidence, SurveyedColumn
 from aucrank._columns.number_parsing import HUGE
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._columns.sketches import ValueHistogram
 from aucrank._columns.sql.features import Indicators, SqlFeatures, flag
 from aucrank._columns.sql.query import Query, literal
@@ -146,6 +147,10 @@ class Quantity(Column):
         cells = self.read_keys(distinct)
         cells.flags["unreadable"] = cells.missing & distinct.keys.is_not_null().to_numpy()
         return cells[distinct.positions]
+
+    def recall(self, parsed: ParsedColumn) -> Cells | None:
+        values = parsed.values.get((self.kind, self.style))
+        return None if values is None else Cells(values)
 
     def read_keys(self, cells: DistinctKeys) -> Cells:
         return Cells(self.parse(cells, forced=True).readings[self.style])

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, chain
@@ -14,6 +14,7 @@ from scipy import sparse
 from aucrank._columns.cells import Cells, end_to_end, read_by_type
 from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._columns.traits import Traits
 from aucrank._core.errors import InputError
@@ -76,9 +77,9 @@ class Schema:
     def is_sparse(self) -> bool:
         return self.width > max(WIDEST_DENSE, 3 * self.filled_width)
 
-    def transform(self, block: Block) -> Matrix:
+    def transform(self, block: Block, parsed: Mapping[str, ParsedColumn] | None = None) -> Matrix:
         """The block's features. An unreadable cell counts as missing: `transform_checked` also reports those."""
-        return self.encode(block, self.read(block))
+        return self.encode(block, self.read(block, parsed))
 
     def require(self, names: Iterable[str]) -> None:
         """Refuse a table that lacks a column of the model."""
@@ -89,15 +90,19 @@ class Schema:
                 f"{', '.join(map(repr, absent))}. Add or rename, or fit again with --ignore {shlex.quote(absent[0])}."
             )
 
-    def read(self, block: Block) -> list[Cells]:
+    def read(self, block: Block, parsed: Mapping[str, ParsedColumn] | None = None) -> list[Cells]:
+        """Each column's cells. Those that the survey has `parsed` may come without their flags."""
         self.require(block.frame.columns)
         if self.sparse and block.sparse is None:
             raise InputError("The model was fitted on a LIBSVM file, so it can score only LIBSVM files.")
-        read: dict[str, Cells] = {}
+        parsed, read = parsed or {}, dict[str, Cells]()
         alike: defaultdict[Hashable, list[tuple[Column, pl.Series]]] = defaultdict(list)
         for column in self.columns:
-            series = block.column(column.name)
-            if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+            known = parsed.get(column.name)
+            series = block.column(column.name) if known is None else known.texts
+            if known is not None and (cells := column.recall(known)) is not None:
+                read[column.name] = cells
+            elif series.dtype in (pl.String, pl.Categorical, pl.Enum):
                 alike[column.reading_rules].append((column, series))
             elif series.dtype == pl.Struct:
                 read[column.name] = read_by_type(series, column.read)
@@ -107,7 +112,8 @@ class Schema:
             cells = parts[0][0].read(series)
             for column, span, places in parts:
                 read[column.name] = cells[span] if places is None else cells[span].repeated(places)
-        return [read[name] for name in self.names]
+        places_of = {name: known.places for name, known in parsed.items() if known.places is not None}
+        return [read[name].repeated(places_of[name]) if name in places_of else read[name] for name in self.names]
 
     def encode(self, block: Block, read: list[Cells]) -> Matrix:
         extra = [self.sparse.encode(block.sparse)] if self.sparse else []

@@ -13,6 +13,7 @@ from aucrank._columns.column import Column
 from aucrank._columns.column_options import ColumnOptions
 from aucrank._columns.evidence import EXAMPLES, ColumnSurvey, Evidence, ParsedKeys, merge_by_name
 from aucrank._columns.kinds import KINDS
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._columns.sketches import Tally, ValueHistogram
 from aucrank._columns.sparse_features import SparseFeatures
 from aucrank._core.sampling import spread_evenly
@@ -35,24 +36,34 @@ class Survey:
         return Survey(self.rows + other.rows, columns, self.decimal_hints | other.decimal_hints, sparse)
 
 
-def survey(block: Block, options: ColumnOptions, start: int = 0, table_rows: int = 0) -> Survey:
+def survey(
+    block: Block,
+    options: ColumnOptions,
+    start: int = 0,
+    table_rows: int = 0,
+    kept: dict[str, ParsedColumn] | None = None,
+) -> Survey:
     """Summarize a block. Merged over all blocks, the summaries are the same wherever the blocks were cut.
 
     Given the position of the block's first row and the size of a large table, quantiles come from an even sample of
     QUANTILE_ROWS rows, which is several times faster. What a column is still rests on every cell.
+
+    `kept` is filled with the parsed columns, for `Schema.transform` of the same block.
     """
     sample = None
     if table_rows > QUANTILE_ROWS:
         positions = np.arange(start, start + block.frame.height)
         sample = np.flatnonzero(spread_evenly(positions) < 2**32 * QUANTILE_ROWS // table_rows)
-    columns = _survey_columns(block.frame, options, sample)
+    columns = _survey_columns(block.frame, options, sample, kept)
     hints = frozenset([block.decimal_hint] if block.decimal_hint else [])
     if block.sparse is None:
         return Survey(block.frame.height, columns, hints, None)
     return Survey(block.sparse.shape[0], columns, hints, SparseFeatures.of(block.sparse.indices, block.sparse.data))
 
 
-def _survey_columns(frame: pl.DataFrame, options: ColumnOptions, sample: Ints | None) -> dict[str, ColumnSurvey]:
+def _survey_columns(
+    frame: pl.DataFrame, options: ColumnOptions, sample: Ints | None, kept: dict[str, ParsedColumn] | None
+) -> dict[str, ColumnSurvey]:
     ignored, found = set(options.ignore), {}
     texts: defaultdict[str | None, list[tuple[str, pl.Series]]] = defaultdict(list)
     for series in (series for series in frame if series.name not in ignored):
@@ -65,9 +76,24 @@ def _survey_columns(frame: pl.DataFrame, options: ColumnOptions, sample: Ints | 
     for forced, columns in texts.items():
         for series, parts in end_to_end(columns):
             cells = distinct_keys(series)
+            parsed = _parse(cells, forced)
             positions = (cells.positions[span][slice(None) if places is None else places] for _, span, places in parts)
-            found.update(zip((part[0] for part in parts), _survey_text(cells, positions, forced, sample), strict=True))
+            found.update(zip((part[0] for part in parts), _survey_text(cells, parsed, positions, sample), strict=True))
+            if kept is not None and forced is None:
+                kept.update(_parsed_columns(series, parts, cells, parsed))
     return {name: found[name] for name in frame.columns if name in found}
+
+
+def _parsed_columns(
+    texts: pl.Series, parts: list[tuple[str, slice, Ints | None]], cells: DistinctKeys, parsed: dict[str, ParsedKeys]
+) -> Iterator[tuple[str, ParsedColumn]]:
+    missing = cells.keys.is_null().to_numpy()
+    readings = {(kind, style): values for kind, keys in parsed.items() for style, values in keys.readings.items()}
+    unread = {key: np.isnan(values) & ~missing for key, values in readings.items()}
+    for name, span, places in parts:
+        own = cells.positions[span]
+        values = {key: readings[key][own] for key in readings if not unread[key][own].any()}
+        yield name, ParsedColumn(texts[span], None if places is None else places.astype(np.int32), values)
 
 
 def _candidates(forced: str | None) -> list[type[Column]]:
@@ -75,11 +101,11 @@ def _candidates(forced: str | None) -> list[type[Column]]:
 
 
 def _survey_text(
-    cells: DistinctKeys, columns: Iterable[Ints], forced: str | None, sample: Ints | None
+    cells: DistinctKeys, parsed: dict[str, ParsedKeys], columns: Iterable[Ints], sample: Ints | None
 ) -> Iterator[ColumnSurvey]:
     """The survey of each column, from its rows' positions among the keys."""
     keys = pl.concat([cells.keys[: cells.n_plain], composed(cells.keys[cells.n_plain :])], rechunk=True)
-    parsed, filled, hashes = _parse(cells, forced), keys.is_not_null().to_numpy(), keys.hash().to_numpy()
+    filled, hashes = keys.is_not_null().to_numpy(), keys.hash().to_numpy()
     for positions in columns:
         counts = np.bincount(positions, minlength=len(filled))
         present = (counts > 0) & filled
@@ -134,6 +160,9 @@ def _histograms(
 def _first_alphabetically(keys: pl.Series) -> list[str]:
     if len(keys) <= 1000:  # Too few to repay five calls into polars.
         return heapq.nsmallest(EXAMPLES, set(keys.to_list()))
+    # The first of some of the keys are a bound that few others pass.
+    if len(some := _first_alphabetically(keys.gather_every(len(keys) // 256))) == EXAMPLES:
+        keys = keys.filter(keys <= some[-1])
     found = [str(keys.min())]
     while len(found) < EXAMPLES and len(keys := keys.filter(keys > found[-1])):
         found.append(str(keys.min()))

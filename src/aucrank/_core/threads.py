@@ -9,8 +9,9 @@ threadpoolctl cannot see Apple's Accelerate. There the count is that of the core
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
@@ -81,6 +82,21 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], consume: Callable[[T,
             return drain(pool.map(work, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T], n_threads: int) -> Iterator[R]:
+    """`work` on a stream, in so many threads, with only a few items alive at a time."""
+    if n_threads < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def spans(stop: int, step: int, start: int = 0) -> list[slice]:

@@ -53,6 +53,11 @@ def _located_kept(locate: Callable[[int], str], kept: Ints | pl.Series, row: int
     return locate(int(kept[int(row)]))
 
 
+def reading_threads() -> int:
+    """How many blocks to parse at once. More would only wait for the one thread that fetches them."""
+    return min(pl.thread_pool_size(), 3)
+
+
 class Part(Protocol):
     """A piece of a table that any process can read by itself. It pickles small."""
 

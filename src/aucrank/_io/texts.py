@@ -1,9 +1,11 @@
-"""Two ways to spare work on a long column of text: do it once for equal texts, and only on those that need it."""
+"""Sparing work on a long column of text: doing it once for like texts, and only on those that need it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow
 
 from aucrank._core.types import Hashes, Ints
 
@@ -39,6 +41,38 @@ def _owners(hashes: Hashes, rows: Ints) -> Ints:
     slots, table = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64), np.empty(1 << _SLOT_BITS, np.int64)
     table[slots] = rows
     return table[slots]
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Texts with a 1 for each digit, and the rows that have each such shape."""
+
+    shapes: pl.Series
+    rows: Sequence[Ints]
+    # The bytes of all texts, and where each text starts.
+    codes: Ints
+    starts: Ints
+
+    def digits(self, place: int) -> Ints:
+        """A row of digits for each text of one shape."""
+        offsets = np.flatnonzero(np.frombuffer(self.shapes[place].encode(), np.uint8) == ord("1"))
+        return np.asarray(self.codes[self.starts[self.rows[place], None] + offsets] - ord("0"))
+
+
+def digit_shapes(texts: pl.Series, most: int) -> Shapes | None:
+    """None if the texts, of which none is null, have over `most` shapes."""
+    if texts.head(4 * most).str.replace_all("[0-9]", "1").n_unique() > most:
+        return None
+    array = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    _, starts, data = array.buffers()
+    ones = pyarrow.py_buffer(data.to_pybytes().translate(bytes.maketrans(b"0123456789", b"1" * 10)))
+    shapes, places = without_repeats(
+        pl.Series(pyarrow.LargeStringArray.from_buffers(len(array), starts, ones, offset=array.offset))
+    )
+    if len(shapes) > most:
+        return None
+    rows = np.split(places.astype(np.int16).argsort(kind="stable"), np.bincount(places).cumsum()[:-1])
+    return Shapes(shapes, rows, np.frombuffer(data, np.uint8), np.frombuffer(starts, np.int64)[array.offset :])
 
 
 def rewritten(texts: pl.Series, pattern: str, rewrite: Callable[[pl.Series], pl.Series]) -> pl.Series:

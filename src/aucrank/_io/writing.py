@@ -1,6 +1,7 @@
 """Results as files, written a frame at a time, and whole or not at all."""
 
 import gzip
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -90,7 +91,8 @@ def _write_text(frames: Iterable[pl.DataFrame], kind: str, write: Callable[[byte
             frame = _escaped(frame)
         else:
             formula = formula or next(_formulas(frame), None)
-        write(frame.write_csv(include_header=index == 0, separator="\t" if kind == "tsv" else ",").encode())
+        frame.write_csv(data := io.BytesIO(), include_header=index == 0, separator="\t" if kind == "tsv" else ",")
+        write(data.getvalue())
     if formula is None:
         return []
     return [f"A spreadsheet would run the cell {formula[:60]!r} as a formula. To open the result in one, write .xlsx."]

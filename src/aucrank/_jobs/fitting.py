@@ -64,7 +64,8 @@ def fit_table(
         table, labeled, roles = with_summaries(joined, related, table, labeled, given, learning)
     surveyed = survey_table(runner, table, roles, labeled, given, learning)
     schema, cells, sample, seed = surveyed.schema, surveyed.cells, surveyed.sample, learning.seed
-    labeled = labeled.also_reading(roles.keep)
+    segments = tuple(replace(segment, parsed=surveyed.parsed) for segment in labeled.segments)
+    labeled = replace(labeled, segments=segments).also_reading(roles.keep)
     if learning.method != "auto" or surveyed.timeline or learning.one_per_id or surveyed.rates.min() > _MOSTLY_SAMPLED:
         labeled = _with_features_kept(labeled, schema)
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from aucrank._columns import ColumnOptions, Schema, Survey, infer_schema, survey
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._core.labels import random_groups
 from aucrank._core.sampling import SAMPLE_ROWS, is_sampled, sampling_rates
 from aucrank._core.types import Floats
@@ -22,6 +23,10 @@ from aucrank._jobs.segments import Batch, Segment, sizes
 from aucrank._jobs.timeline import Timeline, find_timeline, without_calendar_columns
 from aucrank._related.summary_column import with_summary_columns
 
+_Parsed = dict[int, dict[str, ParsedColumn]]
+# Shorter columns are parsed faster together than they are recalled one by one.
+_LEAST_KEPT_ROWS = 4096
+
 
 @dataclass(frozen=True)
 class SurveyedTable:
@@ -35,6 +40,8 @@ class SurveyedTable:
     # Of the labels and the columns.
     guesses: tuple[str, ...]
     warnings: tuple[str, ...]
+    # For `Segment.parsed`.
+    parsed: _Parsed
 
 
 def survey_table(
@@ -52,7 +59,8 @@ def survey_table(
     roles.require_time_among(labeled.lacking)
     options = roles.column_options(given.styles, (labeled.label_column, *table.not_features, *labeled.lacking))
     rates, seed = sampling_rates(labeled.counts, SAMPLE_ROWS), learning.seed
-    work = partial(_survey_segment, options, sum(labeled.counts), rates, seed)
+    parsed: _Parsed = {}
+    work = partial(_survey_segment, parsed if runner.is_local else None, options, sum(labeled.counts), rates, seed)
     follow = runner.follow("Reading the columns", sizes(labeled.segments))
     columns, cells = _merged(runner.executor.map(work, labeled.segments, follow))
     inference = embedded(runner, labeled.segments, infer_schema(columns, options), learning.embed)
@@ -64,19 +72,29 @@ def survey_table(
         timeline = find_timeline(sample, roles.time, replace(options, types=roles.types))
         schema, left_out = without_calendar_columns(schema, timeline, sample)
         guesses += timeline.guesses + left_out
-    return SurveyedTable(schema, timeline, rates, cells, sample, guesses, (*labeled.warnings, *inference.warnings))
+    return SurveyedTable(
+        schema, timeline, rates, cells, sample, guesses, (*labeled.warnings, *inference.warnings), parsed
+    )
 
 
 def _survey_segment(
-    options: ColumnOptions, table_rows: int, rates: Floats, seed: int, segment: Segment
+    parsed: _Parsed | None, options: ColumnOptions, table_rows: int, rates: Floats, seed: int, segment: Segment
 ) -> tuple[Survey, SampledRows]:
     """The columns' statistics, and the cells of a uniform sample and of every reviewed row."""
 
     def work(batch: Batch) -> tuple[Survey, SampledRows]:
         kept = batch.is_sampled(rates, seed) | (False if batch.reviewed is None else batch.reviewed)
         sample = SampledRows.of(batch, np.flatnonzero(kept))
-        columns = survey(batch.block, options, batch.start, table_rows)
-        return columns, sample if isinstance(segment.part, MemoryPart) else sample.detached()
+        is_held = isinstance(segment.part, MemoryPart)
+        keeps = is_held and len(batch) >= _LEAST_KEPT_ROWS
+        columns = survey(
+            batch.block,
+            options,
+            batch.start,
+            table_rows,
+            parsed.setdefault(batch.start, {}) if parsed is not None and keeps else None,
+        )
+        return columns, sample if is_held else sample.detached()
 
     return _merged(in_parallel(work, segment.batches()))
 

@@ -1,8 +1,6 @@
 """Where a job's passes run: on this machine's cores or on a Dask cluster, with progress and a scratch folder."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,7 +9,7 @@ from typing import TypeVar
 
 from aucrank._core.errors import InputError
 from aucrank._core.scratch import scratch_folder
-from aucrank._core.threads import one_blas_thread
+from aucrank._core.threads import in_order, one_blas_thread
 from aucrank._distributed.connecting import connect
 from aucrank._distributed.executors import Executor
 from aucrank._io.databases.urls import is_url
@@ -73,14 +71,5 @@ def in_parallel(work: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
         yield from map(work, first)
         return
     items = chain((first.pop(0) for _ in range(2)), items)
-    with one_blas_thread() as allowed, ThreadPoolExecutor(min(allowed, _MOST_THREADS)) as pool:
-        if allowed < 2:
-            yield from map(work, items)
-            return
-        pending: deque[Future[R]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > min(allowed, _MOST_THREADS):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    with one_blas_thread() as allowed:
+        yield from in_order(work, items, min(allowed, _MOST_THREADS))

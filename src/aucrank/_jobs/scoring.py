@@ -17,6 +17,7 @@ from aucrank._core.errors import InputError
 from aucrank._core.labels import U
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._evaluation.calibration import Calibration
+from aucrank._io.held import MemoryPart
 from aucrank._jobs.running import Runner, in_parallel
 from aucrank._jobs.sampled_rows import SampledRows
 from aucrank._jobs.segments import Batch, Segment, sizes
@@ -131,10 +132,11 @@ def numbered(frames: Iterable[pl.DataFrame], column: str) -> Iterator[pl.DataFra
 
 def _score_segment(request: Request, scratch: Path, segment: Segment) -> Scored:
     batches = segment.batches(request.model.schema)
-    return _merged(in_parallel(partial(_score_batch, request, scratch), batches), request.best)
+    is_held = isinstance(segment.part, MemoryPart) and not request.reasons  # Its listings are a small part of it.
+    return _merged(in_parallel(partial(_score_batch, request, None if is_held else scratch), batches), request.best)
 
 
-def _score_batch(request: Request, scratch: Path, batch: Batch) -> Scored:
+def _score_batch(request: Request, scratch: Path | None, batch: Batch) -> Scored:
     schema, result = request.model.schema, Scored(len(batch))
     if request.chosen is not None:
         span = slice(*request.chosen[0].searchsorted([batch.start, batch.start + len(batch)]))
@@ -173,8 +175,8 @@ def _highest(scores: Floats, count: int) -> Ints:
     return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
-def _written(frame: pl.DataFrame, scratch: Path) -> Path | pl.DataFrame:
-    if not scratch.is_dir():
+def _written(frame: pl.DataFrame, scratch: Path | None) -> Path | pl.DataFrame:
+    if scratch is None or not scratch.is_dir():
         return frame
     path = scratch / f"{uuid.uuid4().hex}.arrow"
     try:

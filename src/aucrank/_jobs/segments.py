@@ -1,12 +1,13 @@
 """A table's parts with what every pass needs beside the cells: each row's position, group and features."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from aucrank._columns import Schema
+from aucrank._columns.parsed import ParsedColumn
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U, random_groups
 from aucrank._core.sampling import is_sampled
@@ -29,6 +30,7 @@ class Batch:
     reviewed: Bools | None = None
     # The features, once a small table keeps them.
     X: Matrix | None = None
+    parsed: Mapping[str, ParsedColumn] | None = None
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -38,7 +40,7 @@ class Batch:
         return random_groups(self.groups, self.reviewed)
 
     def features(self, schema: Schema) -> Matrix:
-        return schema.transform(self.block) if self.X is None else self.X
+        return schema.transform(self.block, self.parsed) if self.X is None else self.X
 
     def is_sampled(self, rates: Floats, seed: int) -> Bools:
         """Which rows belong to the table's uniform sample, in which reviewed rows count as unlabeled."""
@@ -59,6 +61,8 @@ class Segment:
     reviews: LabelLookup | None = None
     tick: Callable[[int], None] | None = None
     kept: tuple[Batch, ...] | None = None
+    # Of a part in memory: what the survey made of each block, by the position of the block's first row.
+    parsed: Mapping[int, Mapping[str, ParsedColumn]] | None = None
 
     def batches(self, schema: Schema | None = None) -> Iterator[Batch]:
         """The rows in order. With a schema, in batches whose features are of a bounded size."""
@@ -79,13 +83,15 @@ class Segment:
     def _read(self, schema: Schema | None) -> Iterator[Batch]:
         start, place = self.start, "The table"
         for whole in self.part.blocks(self.columns):
+            first, known = start, (self.parsed or {}).get(start, {})
             for block in _cut(whole, schema):
                 rows, place = block.frame.height, block.locate(0)
                 groups = (
                     np.full(rows, self.labels, np.int8) if isinstance(self.labels, int) else self.labels.groups(block)
                 )
                 reviewed = None if self.reviews is None else (self.reviews.groups(block) != U) & (groups != U)
-                yield Batch(block, start, groups, reviewed)
+                span = slice(start - first, start - first + rows)
+                yield Batch(block, start, groups, reviewed, parsed={name: known[name][span] for name in known})
                 start += rows
         if self.size not in (None, start - self.start):
             raise InputError(f"{place}: the file changed while it was read. Run again once nothing is writing to it.")

@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from aucrank._io.table import Part, Table
+from aucrank._core.threads import in_order
+from aucrank._io.table import Part, Table, reading_threads
 
 # Applies a picklable function to each part, like `map`, and may do so in other processes.
 PartMap = Callable[[Callable[..., Any], Sequence[Part]], Iterable[Any]]
@@ -29,9 +30,10 @@ def _count_part(
     columns: Sequence[str], count: KeyCounter, part: Part, tick: Callable[[int], None] | None = None
 ) -> tuple[int, Counter[str]]:
     rows, found = 0, Counter[str]()
-    for block in part.blocks(columns):
-        rows += block.frame.height
-        found.update(count(block.frame))
+    frames = (block.frame for block in part.blocks(columns))
+    for height, counts in in_order(lambda frame: (frame.height, count(frame)), frames, reading_threads()):
+        rows += height
+        found.update(counts)
         if tick is not None:
-            tick(block.frame.height)
+            tick(height)
     return rows, found

@@ -86,7 +86,10 @@ class LabelLookup:
             known, codes = numbers.filter(spelled), codes.filter(spelled)
         else:
             cells = label_text(cells)
-        return cells.replace_strict(known, codes, default=U, return_dtype=pl.Int8).to_numpy()
+        groups = np.full(frame.height, U, dtype=np.int8)
+        if len(rows := cells.is_in(known.filter(codes != U).implode()).arg_true()):
+            groups[rows.to_numpy()] = cells.gather(rows).replace_strict(known, codes, return_dtype=pl.Int8).to_numpy()
+        return groups
 
 
 def label_text(cells: pl.Series) -> pl.Series:
@@ -171,6 +174,14 @@ def label_by_column(
 
 
 def is_among(ids: pl.Series, known: pl.Series) -> Bools:
+    if ids.dtype.is_integer():  # Spelling out every number would take longer than reading it.
+        numbers = known.cast(ids.dtype, strict=False)
+        return (
+            without_pattern(ids)
+            .is_in(numbers.filter(label_text(numbers) == known).implode())
+            .fill_null(False)
+            .to_numpy()
+        )
     return label_text(ids).is_in(known.implode()).fill_null(False).to_numpy()
 
 

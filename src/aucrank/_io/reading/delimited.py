@@ -11,6 +11,7 @@ import pyarrow
 from pyarrow import csv
 
 from aucrank._core.errors import InputError
+from aucrank._core.threads import in_order
 from aucrank._io import formulas, limits
 from aucrank._io.read_options import EDGE_ROWS, ReadOptions
 from aucrank._io.reading.dialect import Dialect, Preview, guess_dialect
@@ -18,7 +19,7 @@ from aucrank._io.reading.layout import TAIL_ROWS, Layout, Row, empty_rows_note, 
 from aucrank._io.reading.names import pick, unique_names
 from aucrank._io.reading.regular import read_regular
 from aucrank._io.reading.text import CHUNK_BYTES, TextFile, count_lines, split_lines
-from aucrank._io.table import Block, Table
+from aucrank._io.table import Block, Table, reading_threads
 
 PART_BYTES = 2**27
 
@@ -75,16 +76,21 @@ class DelimitedPart:
         line, rest = max(self.file.first_line, top), ""
         mark, quote = self.dialect.marks
         is_blank = re.compile(rf"(?:[\s{mark}]|{quote}\s*+{quote}(?!{quote}))*+").fullmatch
-        for first, text in self.file.chunks(self.layout.width):
+
+        def prepared(chunk: tuple[int, str]) -> tuple[str, pl.DataFrame | None]:
+            first, text = chunk
             if first < top or (stop is not None and first + count_lines(text) > stop):
                 end = None if stop is None else max(0, stop - first)
                 text = "\n".join([*split_lines(text)[max(0, top - first) : end], ""])
-            text = rest + text
-            if not rest and text and (cells := read_regular(text, self.dialect, self.layout.width)) is not None:
+            return text, read_regular(text, self.dialect, self.layout.width) if text else None
+
+        for text, cells in in_order(prepared, self.file.chunks(self.layout.width), reading_threads()):
+            if not rest and cells is not None:
                 data, line = range(max(line, start), line + cells.height), line + cells.height
                 if data:
                     yield data, cells.tail(len(data)), text
                 continue
+            text = rest + text
             lines, records, rest = self.dialect.split(text, line)
             line += count_lines(text) - rest.count("\n")
             is_data = [at >= start and not is_blank(record) for at, record in zip(lines, records, strict=True)]
@@ -185,8 +191,8 @@ def _head_lines(file: TextFile, skipped: int) -> list[str]:
 
 def _count_empty_rows(text: str, dialect: Dialect) -> int:
     """The number of lines of nothing but separators."""
-    mark = pl.escape_regex(dialect.separator)
-    return int(pl.Series([f"\n{text}"]).str.count_matches(rf'(?m)\n(?: |"")*{mark}(?: |""|{mark})*$').item())
+    mark = re.escape(dialect.separator)
+    return len(re.findall(rf'\n(?:(?!{mark}) |"")*+{mark}(?: |""|{mark})*+(?=\n)', f"\n{text}"))
 
 
 def _needs_backslash(file: TextFile, dialect: Dialect) -> bool:
