@@ -122,3 +122,27 @@ def test_delong():
     assert test.z == pytest.approx(pairs.mean() / np.sqrt(variance))
     assert metrics.delong_test(y, first, first).p_value == 1
     assert metrics.delong_interval(np.where(y, 1, np.nan), first, against="unlabeled").low == interval.low
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.random.default_rng(0).normal(size=50_000) * 1000,
+        np.random.default_rng(0).random(300).astype(np.float32),
+        np.array([-0.0, 0.0, 5e-324, -5e-324, 1.0, np.nextafter(1, 2), -1.0, np.nextafter(-1, -2)]),
+        np.array([0.0, 5e-324, 1e-323, 3.0]),
+        np.array([-np.inf, 0, np.inf]),
+        np.array([-(2**60), 2**60, 2**60 + 1, 0]),
+        np.array([-(2**63), 2**63 - 1, 2**63 - 2]),
+        np.array([2**64 - 1, 3], np.uint64),
+        np.array([True, False]),
+        np.array([7.0]),
+    ],
+)
+def test_the_auc_of_many_rows_is_exact(values):
+    random = np.random.default_rng(1)
+    y, scores = random.random(70_000) < 0.3, random.choice(values, 70_000)
+    levels = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = (np.bincount(levels[side], minlength=levels.max() + 1) for side in (y, ~y))
+    halves = int(positives @ (2 * negatives.cumsum() - negatives))
+    assert metrics.auc(y, scores) == halves / (2 * int(y.sum()) * int((~y).sum()))

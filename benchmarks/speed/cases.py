@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -99,13 +100,17 @@ def scoring() -> None:
 
 
 def auc() -> None:
-    y, scores = _scored_labels(5_000_000)
-    contenders = [
-        Contender("metrics.auc", lambda: metrics.auc(y, scores), "{:.15f}".format),
-        Contender("roc_auc_score", lambda: roc_auc_score(y, scores), "{:.15f}".format),
-    ]
-    mine, rival = race("5,000,000 scores", contenders, rounds=3)
-    report("roc_auc_score / metrics.auc", rival.seconds / mine.seconds, least=10)
+    for share in (0.01, 0.1, 0.5):
+        y, scores = _scored_labels(5_000_000, share)
+        codings = {"int64": y, "bool": y == 1, "float": y.astype(float), "-1 and 1": 2 * y - 1}
+        contenders = [
+            Contender(f"{measure.__name__}, {coding}", partial(measure, labels, scores), "{:.15f}".format)
+            for coding, labels in codings.items()
+            for measure in (metrics.auc, roc_auc_score)
+        ]
+        results = race(f"5,000,000 scores, {share:.0%} positive", contenders, rounds=3)
+        ratios = [rival.seconds / mine.seconds for mine, rival in zip(results[::2], results[1::2], strict=True)]
+        report("roc_auc_score / metrics.auc, worst", min(ratios), least=10)
 
 
 def sparse() -> None:
@@ -159,9 +164,9 @@ def start_up() -> None:
     report("aucrank --help / the import", mine.seconds / rival.seconds, most=0.3)
 
 
-def _scored_labels(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _scored_labels(n_rows: int, share: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(0)
-    y = (random.random(n_rows) < 0.2).astype(np.int64)
+    y = (random.random(n_rows) < share).astype(np.int64)
     return y, random.standard_normal(n_rows) + y
 
 

@@ -7,7 +7,10 @@ from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
 from aucrank._core.labels import GROUP_NAMES, U, group_totals, read_labels, read_weights
 from aucrank._core.types import Floats, Ints
-from aucrank._evaluation.auc import Scores, pair_auc
+from aucrank._evaluation.auc import Scores, labeled_auc, pair_auc
+
+# Fewer rows are sorted faster as two groups than as one.
+_MANY = 1 << 12
 
 
 def read_scores(scores: ArrayLike, n_rows: int) -> Scores:
@@ -45,7 +48,12 @@ def read_pair(
 
 def group_auc(groups: Ints, scores: Scores, weights: Floats | None, pair: tuple[int, int]) -> float:
     """The AUC of one group against another."""
-    upper, lower = (np.flatnonzero(groups == group) for group in pair)
+    sides = [groups == group for group in pair]
+    if weights is None and len(groups) >= _MANY and 0 < (n_upper := np.count_nonzero(sides[0])) < len(groups):
+        is_whole = n_upper + np.count_nonzero(sides[1]) == len(groups)
+        if is_whole and (found := labeled_auc(sides[0], scores)) is not None:
+            return found
+    upper, lower = map(np.flatnonzero, sides)
     if weights is None:
         return pair_auc(scores.take(upper), scores.take(lower))
     return pair_auc(scores.take(upper), scores.take(lower), weights.take(upper), weights.take(lower))
