@@ -91,7 +91,7 @@ def test_a_row_has_one_score_wherever_it_stands(saddle):
 def test_it_grows_where_the_first_model_is_not_close_enough_and_time_is_left():
     waves = Formula(lambda a, b, c: np.sin(2 * (a + b)) * np.cos(2 * (b - c)))
     X, fresh = normal(1000, 3), normal(2000, 3, seed=1)
-    small, account = distilled(waves, X)
+    small, account = distilled(waves, X, most_auc_loss=1)
     large, grown = distilled(waves, X, most_auc_loss=0.8 * account.auc_loss)
     assert grown.delivered and account.hyperplanes <= 48 < grown.hyperplanes
     assert np.std(large.score(fresh) - waves.score(fresh)) < np.std(small.score(fresh) - waves.score(fresh))
@@ -169,7 +169,7 @@ def test_the_expected_loss_is_the_loss_on_labels(noise):
     assert found.auc_loss == pytest.approx(
         roc_auc_score(groups == P, blend) - roc_auc_score(groups == P, compact), rel=0.3
     )
-    assert found.excess > 1
+    assert (found.excess > 1) == (noise > 0.3)
     assert standard.check(blend, 2 * blend, np.ones(len(groups))).excess == 0
 
 

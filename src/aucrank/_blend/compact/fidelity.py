@@ -19,8 +19,8 @@ _DEPTHS = np.array([0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.2, 0.3, 0.45, 0.65, 1])
 _PRIOR_POSITIVES, _PRIOR_POWER = 3, 5
 # The top is this share of the rows, or so many of them if that is more.
 _TOP_SHARE, _LEAST_TOP = 0.05, 20
-# The loss in AUC may be this share of the stated AUC's interval, within these bounds.
-_INTERVAL_SHARE, _LOSS_BOUNDS = 0.1, (0.0005, 0.005)
+# The loss in AUC may be this share of the stated AUC's interval, about a standard error, within these bounds.
+_INTERVAL_SHARE, _LOSS_BOUNDS = 0.25, (0.0001, 0.004)
 # At least this share of the blend's top must stay in the top, which may lose so much of its expected finds.
 _LEAST_SHARED, _MOST_FINDS_LOST = 0.7, 0.05
 

@@ -8,7 +8,8 @@ from scipy import linalg
 from aucrank._core.types import Floats, Ints
 
 _BATCH, _WARM_UP = 256, 20
-_RATE, _DECAY = 0.05, 0.1
+# The rate falls with more hyperplanes than this, or many would end up idle.
+_RATE, _DECAY, _FEW_PLANES = 0.05, 0.1, 48
 # The inputs have a total variance of 1, so the hyperplanes' weights are the larger ones and need larger steps.
 _PLANE_RATE = 4
 # The value of the constant input, which sets how fast the offsets move.
@@ -88,7 +89,7 @@ def _adam(inputs: Floats, targets: Floats, batches: Ints, count: int, random: np
     """Minimize the squared error. Each hyperplane starts in a random direction, through a row of the first batch."""
     width = inputs.shape[1]
     values, gradient, mean, square = np.zeros((4, width * count + width + count), np.float32)
-    rates = np.ones_like(values)
+    rates, peak = np.ones_like(values), _RATE * min(1, _FEW_PLANES / count)
 
     def parts(vector: Floats) -> tuple[Floats, Floats, Floats]:
         return vector[: width * count].reshape(width, count), vector[-width - count : -count], vector[-count:]
@@ -110,7 +111,7 @@ def _adam(inputs: Floats, targets: Floats, batches: Ints, count: int, random: np
         # Without the tiny terms, the averages of an idle hyperplane would decay into slow denormal numbers.
         mean += 0.1 * (gradient - mean) + 1e-20
         square += 0.01 * (gradient * gradient - square) + 1e-20
-        rate = _RATE * min(1, step / _WARM_UP, 2 * (1 - (step - 1) / len(batches))) * (1 - 0.99**step) ** 0.5
+        rate = peak * min(1, step / _WARM_UP, 2 * (1 - (step - 1) / len(batches))) * (1 - 0.99**step) ** 0.5
         values *= 1 - rate * _DECAY
         values -= rate * rates * mean / (np.sqrt(square) + 1e-6)
     return planes
