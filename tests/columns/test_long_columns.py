@@ -56,4 +56,6 @@ def test_iso_times_are_read_as_other_spellings_are():
     keys = keys_of(pl.Series(filled(["202#-0#-## ##:##:##", "202#-1#-0#T1#:3#:0#.##-0#:30", "2024-02-2# 00:00:0#Z"])))
     seconds = parse_dates(keys, ("dmy",))["dmy"]
     assert 0.3 < np.isfinite(seconds).mean() < 0.9
-    np.testing.assert_array_equal(seconds, parse_dates(keys.str.replace("-", "/").str.replace("-", "/"), ("dmy",))["dmy"])
+    np.testing.assert_array_equal(
+        seconds, parse_dates(keys.str.replace("-", "/").str.replace("-", "/"), ("dmy",))["dmy"]
+    )

@@ -54,7 +54,7 @@ def rank(
         report: Write an HTML report too.
     """
     output = steps.list_path(output, json)
-    with steps.threads(running.jobs):
+    with steps.threads_to_fit(running.jobs, learning.method):
         from aucrank._jobs.fitting import fit_table
         from aucrank._jobs.options import require_reasons
         from aucrank._jobs.outputs import Listing, check_outputs
@@ -98,7 +98,7 @@ def fit(
         output: The model file.
         report: Write an HTML report too.
     """
-    with steps.threads(running.jobs):
+    with steps.threads_to_fit(running.jobs, learning.method):
         from aucrank._jobs.fitting import fit_table
         from aucrank._jobs.outputs import check_outputs, write_outputs
         from aucrank._jobs.ranking import report_on

@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aucrank._cli import terminal
-from aucrank._core.errors import InputError
+from aucrank._core.errors import InputError, InstallationError
+from aucrank._core.tree_library import lightgbm
 
 if TYPE_CHECKING:
     from aucrank._jobs.outputs import Listing
@@ -41,6 +42,28 @@ def threads(jobs: int | None) -> Iterator[None]:
 
     with threadpool_limits(jobs):
         yield
+
+
+@contextmanager
+def threads_to_fit(jobs: int | None, method: str) -> Iterator[None]:
+    """`threads`, for a command that fits a model. It spares a process of our own a second of imports."""
+    is_ours = "numpy" not in sys.modules
+    with threads(jobs):
+        if is_ours and method == "auto":  # The other methods need scikit-learn in any case.
+            _import_lightgbm_alone()
+        yield
+
+
+def _import_lightgbm_alone() -> None:
+    """LightGBM imports these wherever it finds them, for parts of it that no command uses."""
+    unused = [name for name in ("sklearn", "pandas", "dask") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+    try:
+        with suppress(InstallationError):  # It is raised again if trees are needed.
+            lightgbm()
+    finally:
+        for name in unused:
+            del sys.modules[name]
 
 
 def for_screen(listing: "Listing") -> "Listing":

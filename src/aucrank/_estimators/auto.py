@@ -1,22 +1,15 @@
 """AutoRanker: a blend of model families, with an account of how good it is."""
 
-import time
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from aucrank._blend.search import fit_blend
-from aucrank._core.arguments import read_flag, read_number
-from aucrank._core.errors import warn
 from aucrank._core.labels import require_two_groups
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows, Source, checked_columns
 from aucrank._estimators.base import Ranker
-
-# The rest of a time budget is kept for the final fit and the account.
-_SEARCH_SHARE = 0.6
+from aucrank._estimators.blending import learn_blend
 
 
 @dataclass(repr=False, eq=False)
@@ -63,11 +56,7 @@ class AutoRanker(Ranker):
         return self._fit_source(source, classes)
 
     def _learn(self, source: Source, sample: Rows, seed: int) -> Scorer:
-        budget = np.inf if self.time_budget is None else read_number("time_budget", self.time_budget, also=", or None")
-        deadline = time.monotonic() + _SEARCH_SHARE * budget
-        scorer, self.selection_, self.out_of_fold_, self.quality_ = fit_blend(
-            source, sample, seed, deadline, compact=read_flag("compact", self.compact)
+        scorer, self.selection_, self.out_of_fold_, self.quality_ = learn_blend(
+            source, sample, seed, self.time_budget, self.compact
         )
-        for sentence in self.selection_.warnings():
-            warn(sentence)
         return scorer

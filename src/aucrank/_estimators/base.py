@@ -14,7 +14,7 @@ from aucrank._core.errors import InputError, warn
 from aucrank._core.labels import Labels, N, P, U, group_totals, judged_pair, read_weights, require_two_groups
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows, Source
-from aucrank._core.sampling import draw_sample, representative_weights
+from aucrank._core.sampling import draw_sample
 from aucrank._core.types import Floats
 from aucrank._estimators.inputs import (
     checked_result,
@@ -27,7 +27,7 @@ from aucrank._estimators.inputs import (
     read_target,
 )
 from aucrank._evaluation.checks import group_auc
-from aucrank._evaluation.threshold import best_threshold
+from aucrank._training.intercept import fit_intercept
 
 
 class Ranker(ClassifierMixin, BaseEstimator, ABC):
@@ -127,15 +127,8 @@ class Ranker(ClassifierMixin, BaseEstimator, ABC):
         scorer = self._learn(source, sample, seed)
         self.n_features_in_ = source.n_features
         self.classes_ = np.array([0, 1]) if classes is None else classes
-        self._adopt(scorer, sample, source.counts)
+        self.intercept_, self.scorer_ = fit_intercept(scorer, sample, source.counts), scorer
         return self
-
-    def _adopt(self, scorer: Scorer, sample: Rows, counts: Floats) -> None:
-        """Make `scorer` the model, with a threshold from a sample of groups whose full sizes are `counts`."""
-        scores = scorer.score(sample.X)
-        warn_if_constant(scores)
-        self.intercept_ = -best_threshold(sample.groups, scores, representative_weights(sample, counts))
-        self.scorer_ = scorer
 
 
 def auc_scorer(estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -187,14 +180,6 @@ def ranking_scores(estimator: Any, X: Any) -> Floats:
     if hasattr(estimator, "decision_function"):
         return np.asarray(estimator.decision_function(X), dtype=np.float64)
     return np.asarray(estimator.predict_proba(X)[:, 1], dtype=np.float64)
-
-
-def warn_if_constant(scores: Floats) -> None:
-    if scores.min() == scores.max():
-        warn(
-            "The model gives every row the same score, so it ranks nothing. "
-            "Check that the columns vary, and differ between the groups."
-        )
 
 
 def _warn_of_recoding(counts: Floats) -> None:

@@ -13,7 +13,6 @@ from aucrank._core.errors import InputError, warn
 from aucrank._core.labels import GROUP_NAMES, GROUPS, Labels, N, OneClassError, P, U, read_weights
 from aucrank._core.matrices import require_finite
 from aucrank._core.rows import Rows, Source
-from aucrank._estimators.base import warn_if_constant
 from aucrank._estimators.inputs import (
     distinct_labels,
     read_labels_among,
@@ -25,6 +24,7 @@ from aucrank._estimators.inputs import (
 from aucrank._estimators.pairwise import GammaRanker
 from aucrank._solvers.losses import LOSSES
 from aucrank._training.batches import add_batch, can_pair, start_stream, stream_threshold
+from aucrank._training.intercept import warn_if_constant
 from aucrank._training.recipe import Fit, Recipe
 from aucrank._training.stream import KEPT_WIDTH, SAVED_WIDTH, Stream, stream_after
 

@@ -70,7 +70,7 @@ def fit_table(
         labeled = _with_features_kept(labeled, schema)
 
     runner.progress.begin("Learning")
-    from aucrank._jobs.learning import learn  # Imports scikit-learn, which bad input need not wait for.
+    from aucrank._jobs.learning import learn  # Bad input need not wait for its imports.
 
     entities = find_entities(cells, roles.id, roles.group)
     maker = RowMaker(schema, entities, surveyed.timeline, hides_review=learning.method != "auto")
@@ -79,10 +79,10 @@ def fit_table(
         drawn = draw_entities(source, drawn, seed)
     with gathered_warnings() as raised:
         learned = learn(source, drawn, learning)
-    ranker, hashes = learned.ranker, drawn.hashes[drawn.groups != U]
+    hashes = drawn.hashes[drawn.groups != U]
     schema = with_traits(schema, sample.block, sample.groups, labeled.counts)
     model = TableModel(
-        learning.method, schema, ranker.scorer_, ranker.intercept_, roles.id, learned.quality, hashes, READING_VERSION
+        learning.method, schema, learned.scorer, learned.intercept, roles.id, learned.quality, hashes, READING_VERSION
     )
 
     model, entity_scores = (

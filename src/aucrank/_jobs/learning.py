@@ -4,39 +4,27 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.base import clone
 
-import aucrank
-from aucrank._core.labels import U, judged_pair
-from aucrank._core.matrices import take_rows
+from aucrank._core.labels import judged_pair, require_two_groups
+from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows, Source
-from aucrank._core.sampling import draw_sample, rows_represented
-from aucrank._core.types import Floats, Ints
-from aucrank._estimators.auto import AutoRanker
-from aucrank._estimators.base import Ranker
-from aucrank._estimators.online import LossRanker
-from aucrank._estimators.pairwise import PairwiseRanker
+from aucrank._core.sampling import draw_sample
+from aucrank._estimators.blending import learn_blend
 from aucrank._evaluation.intervals import Estimate
 from aucrank._evaluation.quality import OutOfFold, Quality, assess
-from aucrank._jobs.methods import METHODS
 from aucrank._jobs.options import Learning
-from aucrank._reporting.selection import Selection, sampling_note
-from aucrank._training.assessment import assess_out_of_fold
-from aucrank._training.sample import prepare_sample
-from aucrank._validation.cross_fitting import RowScorer
+from aucrank._reporting.selection import Selection
+from aucrank._training.intercept import fit_intercept
 from aucrank._validation.fold_keys import observation_keys
 from aucrank._validation.periods import earlier_and_later
 
-# The most rows of each group that a fold's model learns from. Each fold repeats all of the tuning.
-_FOLD_ROWS = 4000
-# An iterative solver tunes on fewer folds there, which halves the cost.
-_INNER_FOLDS = 3
 _LEAST_FORWARD_ROWS = 5
 
 
 @dataclass(frozen=True)
 class Learned:
-    ranker: Ranker
+    scorer: Scorer
+    intercept: float
     # None where no random labels can be held out.
     out_of_fold: OutOfFold | None
     quality: Quality | None
@@ -46,58 +34,49 @@ class Learned:
     selection: Selection | None = None
 
 
-def new_ranker(learning: Learning) -> Ranker:
-    method = METHODS[learning.method]
-    ranker: Ranker = getattr(aucrank, method.estimator)(**method.arguments, random_state=learning.seed)
-    return ranker
-
-
 def learn(source: Source, sample: Rows, learning: Learning) -> Learned:
-    ranker = new_ranker(learning)
-    learned = _learn(ranker, source, sample, learning)
+    require_two_groups(source.counts)
+    learned = (_learn_blend if learning.method == "auto" else _learn_single)(source, sample, learning)
     if sample.times is None or learned.quality is None:
         return learned
-    return replace(learned, quality=replace(learned.quality, auc_forward=_judge_forwards(ranker, sample)))
+    return replace(learned, quality=replace(learned.quality, auc_forward=_judge_forwards(sample, learning)))
 
 
-def _learn(ranker: Ranker, source: Source, sample: Rows, learning: Learning) -> Learned:
-    if isinstance(ranker, AutoRanker):  # It judges itself as it learns.
-        ranker.set_params(time_budget=learning.time_budget, compact=learning.compact)._fit_source(source, sample=sample)
-        return Learned(ranker, ranker.out_of_fold_, ranker.quality_, ranker.selection_.details(), ranker.selection_)
-    out_of_fold, quality = _judge(ranker, sample, source.counts, learning.seed)
-    notes = [sampling_note(sample.counts, source.counts)]
-    if sample.counts[:U].max() > 1.5 * _FOLD_ROWS:
-        notes.append(f"The figures may be a little low: each fold learned from at most {_FOLD_ROWS:,} rows of a group.")
-    return Learned(ranker._fit_source(source, sample=sample), out_of_fold, quality, [note for note in notes if note])
+def _learn_blend(source: Source, sample: Rows, learning: Learning) -> Learned:
+    """It judges itself as it learns."""
+    scorer, selection, out_of_fold, quality = learn_blend(
+        source, sample, learning.seed, learning.time_budget, learning.compact
+    )
+    return Learned(
+        scorer, fit_intercept(scorer, sample, source.counts), out_of_fold, quality, selection.details(), selection
+    )
 
 
-def _judge(ranker: Ranker, drawn: Rows, counts: Floats, seed: int) -> tuple[OutOfFold | None, Quality | None]:
-    sample = prepare_sample(drawn, seed)
-    if not sample.folds:
-        return None, None
-    if isinstance(ranker, LossRanker) or (isinstance(ranker, PairwiseRanker) and drawn.is_sparse):
-        ranker = clone(ranker).set_params(n_folds=_INNER_FOLDS)
+def _learn_single(source: Source, sample: Rows, learning: Learning) -> Learned:
+    from aucrank._jobs.single_method import judge, new_ranker, notes_on_judging  # Imports scikit-learn.
 
-    def train_without(held_out: Ints) -> RowScorer:
-        training = drawn.take(np.flatnonzero(~np.isin(sample.merged_into, held_out)))
-        scorer = clone(ranker)._fit_source(draw_sample(training, seed, _FOLD_ROWS)).scorer_
-        return lambda rows: np.asarray(scorer.score(take_rows(sample.X, rows)))
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Those of a fold's model are not about the one that the user gets.
-        scores = sample.folds.cross_fit(train_without)
-    return assess_out_of_fold(sample, scores, rows_represented(drawn, counts))
+    ranker = new_ranker(learning)
+    out_of_fold, quality = judge(ranker, sample, source.counts, learning.seed)
+    ranker._fit_source(source, sample=sample)
+    return Learned(ranker.scorer_, ranker.intercept_, out_of_fold, quality, notes_on_judging(sample, source.counts))
 
 
-def _judge_forwards(ranker: Ranker, drawn: Rows) -> Estimate | None:
+def _scorer_of(rows: Rows, learning: Learning) -> Scorer:
+    if learning.method == "auto":
+        return learn_blend(rows, draw_sample(rows, learning.seed), learning.seed, learning.time_budget, False)[0]
+    from aucrank._jobs.single_method import new_ranker
+
+    return new_ranker(learning)._fit_source(rows).scorer_
+
+
+def _judge_forwards(drawn: Rows, learning: Learning) -> Estimate | None:
     """The AUC on the later labels of a model of the earlier ones, or None where either are too few."""
     drawn = drawn.before_review()
     earlier, later = (drawn.take(np.flatnonzero(rows)) for rows in earlier_and_later(drawn))
     pair = list(judged_pair(drawn.counts))
     if min(*earlier.counts[pair], *later.counts[pair]) < _LEAST_FORWARD_ROWS:
         return None
-    ranker = clone(ranker).set_params(**{"compact": False} if isinstance(ranker, AutoRanker) else {})
     with warnings.catch_warnings(action="ignore"):
-        scores = ranker._fit_source(earlier).scorer_.score(later.X)
+        scores = _scorer_of(earlier, learning).score(later.X)
     clusters = observation_keys(later)[1]
     return assess(later.groups, scores, weights=later.weights, clusters=clusters, out_of_fold=False).auc

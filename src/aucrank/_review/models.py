@@ -37,7 +37,7 @@ def model_to_keep(model: TableModel, table: HeldTable, rows: Rows, learning: Lea
     if learning.method != "auto":
         if (rows.groups == U).all():
             raise InputError(f"--method {learning.method} cannot learn from a description. Record a decision first.")
-        from aucrank._jobs.learning import new_ranker  # Imports scikit-learn.
+        from aucrank._jobs.single_method import new_ranker  # Imports scikit-learn.
 
         ranker = new_ranker(learning)._fit_source(replace(rows, reviewed=None))
         model = replace(model, method=learning.method, scorer=ranker.scorer_, intercept=ranker.intercept_)

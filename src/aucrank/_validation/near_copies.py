@@ -1,9 +1,9 @@
 """Near copies: rows far closer to each other than to any other row, as reposted texts or monthly bills are."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
-from aucrank._core.matrices import take_rows
+from aucrank._core.matrices import dense, is_sparse, take_rows
+from aucrank._core.threads import for_blocks
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 
 _NEIGHBOURS = 40
@@ -24,16 +24,33 @@ def near_copies(points: Matrix, labeled: Bools) -> tuple[Ints, Ints]:
     probes = np.flatnonzero(labeled)[:_PROBES]
     if len(labeled) <= _NEIGHBOURS or not len(probes):
         return probes[:0], probes[:0]
-    search = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1, algorithm="brute").fit(points)
-    distances, neighbours = search.kneighbors(take_rows(points, probes))
+    distances, neighbours = _nearest(points, probes)
     close = _before_a_gap(distances[:, 1:])
     among_labeled = close & labeled[neighbours[:, 1:]]
     if among_labeled.any(axis=1).mean() >= _COMMON_LABELED or close[:, 0].mean() >= _COMMON:
-        probes, (distances, neighbours) = np.arange(len(labeled)), search.kneighbors(points)
+        distances, neighbours = _nearest(points, probes := np.arange(len(labeled)))
         close = _before_a_gap(distances[:, 1:])
     else:
         close = among_labeled
     return probes[close.nonzero()[0]], neighbours[:, 1:][close]
+
+
+def _nearest(points: Matrix, probes: Ints) -> tuple[Floats, Ints]:
+    """For each probe, the ascending distances to its nearest points, of which it is the first, and those points."""
+    points = points.astype(np.float64, copy=False)
+    norms = np.asarray((points * points if not is_sparse(points) else points.multiply(points)).sum(axis=1)).ravel()
+    others = points.T.tocsr() * -2 if is_sparse(points) else points.T * -2
+    distances, nearest = np.empty((len(probes), _NEIGHBOURS + 1)), np.empty((len(probes), _NEIGHBOURS + 1), np.int64)
+
+    def search(rows: slice) -> None:
+        squares = dense(take_rows(points, probes[rows]) @ others)
+        squares += norms
+        some = squares.argpartition(_NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1]
+        nearest[rows] = np.take_along_axis(some, np.take_along_axis(squares, some, 1).argsort(axis=1), 1)
+        distances[rows] = np.take_along_axis(squares, nearest[rows], 1) + norms[probes[rows], None]
+
+    for_blocks(search, len(probes), 64, blocks_per_task=2)
+    return np.sqrt(distances.clip(0)), nearest
 
 
 def _before_a_gap(distances: Floats) -> Bools:
