@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-oldest lint bench bench-quality reproduce clean
+.PHONY: demo test torch test-oldest lint bench bench-quality bench-torch reproduce clean
 
 demo: $(VENV)/.product
 	mkdir -p build
@@ -10,6 +10,10 @@ demo: $(VENV)/.product
 
 test: lint
 	$(BIN)/pytest -q -n auto
+
+# PyTorch is large, so `make test` skips its tests until this has run.
+torch: | $(BIN)/python
+	$(BIN)/pip install -q torch==2.13.0
 
 test-oldest: | $(BIN)/python
 	$(BIN)/pip install -q uv
@@ -27,6 +31,12 @@ lint: $(VENV)/.test
 reproduce: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.reproduce "$(or $(DATA),$(error Name the folder of data sets: make reproduce DATA=dir))" \
 		$(if $(filter-out 0,$(QUICK)),--quick) $(if $(PAPER),--paper $(PAPER)) $(if $(KERNEL_ROWS),--kernel-rows $(KERNEL_ROWS))
+
+# See docs/pytorch.md. LibAUC's other dependencies, gigabytes of them, serve nothing that is called here.
+bench-torch: $(VENV)/.bench torch
+	$(BIN)/pip install -q --no-deps libauc==2.0.1 tqdm
+	$(BIN)/python -m benchmarks.pytorch.speed
+	$(BIN)/python -m benchmarks.pytorch.quality --data "$(or $(DATA),$(error Name the folder of data sets: make bench-torch DATA=dir))"
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)") $(CASES)

@@ -7,6 +7,7 @@ import io
 import re
 import tempfile
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +24,12 @@ from tests.estimators.test_contract import ESTIMATORS
 from tests.oracles import make_pnu
 
 PROMISED = Path(__file__).with_name("public_surface.txt")
+HAS_TORCH = find_spec("torch") is not None
 COMMANDS = ("rank", "fit", "score", "evaluate", "audit draw", "audit read", "export", "demo", "review", "simulate")
 COMMANDS += tuple(f"batch {name}" for name in ("next", "record", "status", "undo", "export"))
 COMMANDS += ("importances",)
 METHODS = ("fit", "partial_fit", "decision_function", "predict", "score", "transform", "split", "get_n_splits")
-METHODS += ("predict_proba", "get_feature_names_out")
+METHODS += ("predict_proba", "get_feature_names_out", "forward")
 # State that has to end in an underscore to be saved.
 UNPROMISED = re.compile(r"scorer_|coding_|calibration_|stream_.*")
 
@@ -157,7 +159,16 @@ def reviews():
 
 
 def surface():
-    return sorted({*names_of(aucrank), *attributes(), *flags(), *results(), *reviews()})
+    return sorted(
+        {
+            *names_of(aucrank),
+            *(names_of(aucrank.torch) if HAS_TORCH else ()),
+            *attributes(),
+            *flags(),
+            *results(),
+            *reviews(),
+        }
+    )
 
 
 def extends(new, old):
@@ -181,6 +192,7 @@ def test_only_optional_keywords_extend_a_signature():
 def test_the_public_surface_is_what_was_promised(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     found, promised = set(surface()), set(PROMISED.read_text(encoding="utf-8").splitlines())
+    promised = {line for line in promised if HAS_TORCH or not line.startswith("aucrank.torch.")}
     lost = [old for old in promised - found if not any(extends(new, old) for new in found)]
     assert sorted(lost) == [], "These have disappeared or changed."
     assert sorted(found - promised) == [], "These are new. List them if they are to be kept for good."

@@ -17,6 +17,9 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+        env:
+          # The CPU build of PyTorch. That on PyPI brings gigabytes of CUDA.
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
 
   # Without PostgreSQL and the linters, which the job above covers. Tests that need Linux skip themselves.
   other-systems:

@@ -5,4 +5,10 @@ The public names are listed in __init__.pyi. Each is imported on first use, so t
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
+# aucrank.torch needs an extra, so `import *` and `help` must not reach for it.
+__all__ = [name for name in _names if name != "torch"]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,5 +1,6 @@
 from . import baselines as baselines
 from . import metrics as metrics
+from . import torch as torch
 from ._core.errors import InputError as InputError
 from ._core.errors import RankingWarning as RankingWarning
 from ._core.labels import encode_labels as encode_labels

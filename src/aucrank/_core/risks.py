@@ -119,7 +119,7 @@ class RandomHalves:
         return members
 
 
-def read_pair_weights(gamma: object) -> PairWeights:
+def read_pair_weights(gamma: object, *, tunable: bool = True) -> PairWeights:
     """The risk that a fixed `gamma` argument stands for."""
     try:
         values = np.asarray(gamma)
@@ -130,7 +130,8 @@ def read_pair_weights(gamma: object) -> PairWeights:
             return PairWeights.from_gamma(float(values))
         if values.shape == (3,) and values.any():
             return PairWeights(*map(float, values))
+    or_cv = ' "cv",' * tunable
     raise InputError(
-        f'gamma is {gamma!r}. Give a number from 0 to 1, "cv", or three weights for the P-N, P-U and U-N pairs, '
+        f"gamma is {gamma!r}. Give a number from 0 to 1,{or_cv} or three weights for the P-N, P-U and U-N pairs, "
         "none negative and not all zero."
     )
