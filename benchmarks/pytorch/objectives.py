@@ -8,7 +8,7 @@ from torch.nn.functional import softplus
 
 from aucrank.torch import AUCLoss
 
-ADAM_RATES = (1e-4, 1e-3, 1e-2)
+ADAM_RATES = (3e-4, 2e-3, 1e-2)
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,15 @@ def balanced_cross_entropy(scores, y):
 
 
 def non_negative_pu(share: float):
-    """Kiryo, Niu, du Plessis and Sugiyama (2017), with their sigmoid loss, β = 0 and γ = 1."""
+    """Kiryo, Niu, du Plessis and Sugiyama (2017), with β = 0 and γ = 1.
+
+    It has the logistic loss, which on usps ranks far better than their sigmoid loss.
+    """
 
     def loss(scores, y):
-        positive, unlabeled = scores[y == 1].sigmoid().mean(), scores[y.isnan()].sigmoid().mean()
-        negative_risk = unlabeled - share * positive
-        return share * (1 - positive) + negative_risk if negative_risk >= 0 else -negative_risk
+        positive, unlabeled = scores[y == 1], scores[y.isnan()]
+        negative_risk = softplus(unlabeled).mean() - share * softplus(positive).mean()
+        return share * softplus(-positive).mean() + negative_risk if negative_risk >= 0 else -negative_risk
 
     return loss
 
@@ -54,5 +57,5 @@ OBJECTIVES = {
     "AUCLoss": with_adam(lambda _: AUCLoss(gamma=0)),
     "Balanced cross-entropy": with_adam(lambda _: balanced_cross_entropy),
     "Non-negative PU, told the share": with_adam(non_negative_pu),
-    "LibAUC": Objective(libauc, (0.03, 0.3, 3.0)),
+    "LibAUC": Objective(libauc, (0.3, 1.0, 3.0)),
 }
