@@ -53,7 +53,7 @@ def test_both_ways_of_giving_labels_agree(table):
 def test_json_holds_the_whole_account(table):
     summary = run(f"rank table.csv {KNOWN} -o list.parquet --json --top 50 --positive-share 0.2").summary
     keys = "positives negatives unlabeled method choices quality cut audit account notes guesses warnings"
-    assert set(summary) == {*keys.split(), "verdict", "entities", "review"}
+    assert set(summary) == {*keys.split(), "verdict", "entities", "review", "probability"}
     assert [summary[key] for key in keys.split()[:4]] == [40, 0, 560, "auto"]
     assert sum(choice["weight"] for choice in summary["choices"]) == pytest.approx(1)
     assert summary["quality"]["baseline_pu"]["low"] > 0.5
