@@ -95,7 +95,8 @@ def main() -> None:
         report("samult's peak / its peak on a tenth of the rows", large["samult"][1] / small["samult"][1], most=1.3)
         report("samult / polars sum", large["samult"][0] / large["polars sum"][0], most=5)
     if "auto" in large:
-        report("auto's peak, GB", large["auto"][1], most=2)
+        report("auto's peak, GB", large["auto"][1], most=1.5)
+        report("auto / polars sum", large["auto"][0] / large["polars sum"][0], most=5)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from aucrank import SAMPURA, SAMULT, KHyperplane, RankSVM, metrics
+from benchmarks.reproduce.published import K_AUC
 from benchmarks.speed.command import command, command_on_export
 from benchmarks.speed.contenders import bare_gram, lightgbm, logistic, ours, ridge, survival_svm
 from benchmarks.speed.default_model import default_scoring, reasons, score_one
@@ -58,22 +59,23 @@ def ranksvm(folder: Path) -> None:
         mine, rival, *survival = race(f"{name}, {task.X.shape[0]:,} × {task.X.shape[1]}", contenders)
         against_logistic.append(mine.seconds / rival.seconds)
         against_survival += [result.seconds / mine.seconds for result in survival]
-    report("RankSVM / LogisticRegression, geometric mean", geometric_mean(against_logistic), most=0.7)
+    report("RankSVM / LogisticRegression, geometric mean", geometric_mean(against_logistic), most=0.4)
+    report("RankSVM / LogisticRegression, worst", max(against_logistic), most=1)
     report("FastSurvivalSVM / RankSVM, geometric mean", geometric_mean(against_survival), least=100)
 
 
 def k_hyperplane(folder: Path) -> None:
-    tolerances = {"KHyperplane": KHyperplane().tol, "KHyperplane, tol=0.01": 0.01}
-    ratios: dict[str, list[float]] = {label: [] for label in tolerances}
+    ratios, shortfalls = [], []
     for name in SIX_SETS:
-        task, alpha = paper_set(folder, name), HYPERPLANE_ALPHAS[name]
-        contenders = [ours(label, KHyperplane(6, alpha=alpha, tol=tol), task) for label, tol in tolerances.items()]
-        *mine, rival = race(f"{name}, {task.X.shape[0]:,} × {task.X.shape[1]}", [*contenders, lightgbm(task)], rounds=3)
-        for label, result in zip(tolerances, mine, strict=True):
-            ratios[label].append(result.seconds / rival.seconds)
-    for label, found in ratios.items():
-        report(f"{label} / LightGBM, geometric mean", geometric_mean(found), most=0.5)
-        report(f"{label} / LightGBM, worst", max(found), most=1.5)
+        task, model = paper_set(folder, name), KHyperplane(6, alpha=HYPERPLANE_ALPHAS[name])
+        contenders = [ours("KHyperplane", model, task), lightgbm(task)]
+        mine, rival = race(f"{name}, {task.X.shape[0]:,} × {task.X.shape[1]}", contenders, rounds=3)
+        ratios.append(mine.seconds / rival.seconds)
+        published = max(K_AUC[name]["LAUC"], K_AUC[name]["LAUCT"]) / 100
+        shortfalls.append(published - task.test_auc(model.fit(task.X, task.y).decision_function(task.test_X)))
+    report("KHyperplane / LightGBM, geometric mean", geometric_mean(ratios), most=0.3)
+    report("KHyperplane / LightGBM, worst", max(ratios), most=1)
+    report("the paper's test AUC less ours, worst", max(shortfalls), most=0.003)
 
 
 def mnist_defaults(folder: Path) -> None:

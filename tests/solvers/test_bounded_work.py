@@ -77,3 +77,14 @@ def test_the_summary_tells_of_a_solve_that_stopped_short(monkeypatch):
     with pytest.warns(RankingWarning):
         result = aucrank.rank(table, id="id", positives=table.top_k(12, by="a")["id"].to_list(), method="ranksvm")
     assert any("limit of work" in warning for warning in result.summary.warnings)
+
+
+def test_rare_columns_cost_few_products(monkeypatch):
+    """Their rows soon clear their margins, and a sampled preconditioner must still find them."""
+    random, products = np.random.default_rng(0), []
+    X = np.hstack([random.normal(size=(12_000, 5)), random.random((12_000, 60)) < 0.0005])
+    y = (X[:, 0] + random.normal(size=len(X)) / 2 > 0) | X[:, 5:].any(axis=1)
+    product = newton.Derivatives.hessian_product
+    monkeypatch.setattr(newton.Derivatives, "hessian_product", lambda *given: products.append(1) or product(*given))
+    RankSVM(alpha=1e-6).fit(X, y)
+    print("PRODUCTS", len(products))

@@ -19,14 +19,13 @@ _GRAM_ROWS_PER_FEATURE = 10
 
 def storage_type(n_rows: int, width: int, *, single: bool) -> Any:
     """float32 where it is allowed and the matrix is large enough for memory traffic to set the pace."""
-    return np.float32 if single and n_rows * width > 1 << 20 else np.float64
+    return np.float32 if single and n_rows * width > 1 << 18 else np.float64
 
 
-def gram_sample(weights: Floats, squared_norms: Floats, width: int) -> tuple[Ints, Floats]:
-    """Rows and weights that give nearly the whole Gram matrix. Long rows, which hold the rare columns, are favoured."""
-    rows, stands_for = importance_sample(
-        weights * (squared_norms + 1e-30), max(_GRAM_ROWS, _GRAM_ROWS_PER_FEATURE * width)
-    )
+def gram_sample(points: "MatrixOperator", weights: Floats, width: int) -> tuple[Ints, Floats]:
+    """Rows and weights that give nearly the whole Gram matrix of `width` features, which are made from the points."""
+    most = max(_GRAM_ROWS, _GRAM_ROWS_PER_FEATURE * width)
+    rows, stands_for = importance_sample(weights if len(weights) <= most else points.leverages(weights), most)
     return rows, weights[rows] * stands_for
 
 
@@ -59,7 +58,7 @@ class DenseOperator:
 
     def gram(self, weights: Floats) -> tuple[Floats, ...]:
         width = self.shape[1]
-        rows, weights = gram_sample(weights, self.squared_norms, width)
+        rows, weights = gram_sample(self, weights, width)
         full = width <= FULL_GRAM_WIDTH
 
         def product(span: slice) -> Floats:
@@ -70,6 +69,19 @@ class DenseOperator:
         if len(rows) == 0:
             return (np.zeros((width, width) if full else width),)
         return (sum_blocks(product, len(rows), 4 * block_rows(width, least=512 if full else 16), 1 if full else 8),)
+
+    def leverages(self, weights: Floats) -> Floats:
+        """Each row's shares of the weighted columns' squares, added up, with one more column of ones.
+
+        A rare column's rows count even where their weights have all but vanished. A preconditioner that missed them
+        would cost conjugate gradients a step for each such column.
+        """
+        values, shares = self.values, np.empty(len(weights), self.values.dtype)
+        own, step = (weights / (weights.sum() or 1)).astype(values.dtype), block_rows(self.shape[1])
+        totals = sum_blocks(lambda rows: own[rows] @ np.square(values[rows]), len(values), step, 32)
+        inverse = 1 / np.maximum(totals, 1e-20 * totals.max(initial=1e-10))
+        for_blocks(lambda rows: np.matmul(np.square(values[rows]), inverse, out=shares[rows]), len(values), step, 32)
+        return np.asarray(weights * (shares + 1))
 
     def take(self, rows: Ints) -> "DenseOperator":
         return DenseOperator(take_rows(self.values, rows))
@@ -124,6 +136,10 @@ class SparseOperator:
             return (np.maximum(squares - self.offset * (2 * sums - weights.sum() * self.offset), 0),)
         cross = np.outer(sums - weights.sum() / 2 * self.offset, self.offset)
         return (dense(values.T @ values.multiply(weights[:, None])) - cross - cross.T,)
+
+    def leverages(self, weights: Floats) -> Floats:
+        """Roughly: long rows hold the rare columns."""
+        return np.asarray(weights * (self.squared_norms + 1))
 
     def take(self, rows: Ints) -> "SparseOperator":
         return SparseOperator(self.values[rows], self.offset)

@@ -55,6 +55,7 @@ def find_landmarks(source: Source, scaling: Scaling, n_landmarks: int, seed: int
 
 def k_means(points: MatrixOperator, weights: Floats, k: int, seed: int) -> Floats:
     """Lloyd's steps from greedy k-means++ starts. A centre that loses all its points stays where it is."""
+    by_row = points.values if isinstance(points, SparseOperator) else np.ascontiguousarray(points.values)
     n_points, nearest = points.shape[0], np.empty(points.shape[0], np.int64)
     centres, step = points.take(_spread_points(points, weights, k, seed)).to_array(), 8 * block_rows(k)
     blocks = [(rows, replace(points, values=row_range(points.values, rows))) for rows in spans(n_points, step)]
@@ -72,7 +73,7 @@ def k_means(points: MatrixOperator, weights: Floats, k: int, seed: int) -> Float
         shares = sparse.csc_array(
             (weights / totals[nearest].clip(1e-300), nearest, np.arange(n_points + 1)), (k, n_points)
         )
-        means = dense(shares @ points.values) - (points.offset if isinstance(points, SparseOperator) else 0)
+        means = dense(shares @ by_row) - (points.offset if isinstance(points, SparseOperator) else 0)
         before, centres = centres, np.where(totals[:, None] > 0, means, centres)
         if np.sum((centres - before) ** 2) <= settled:
             break

@@ -1,6 +1,7 @@
 """The K-hyperplane feature map: z(x) = γ(x) ⊗ (x, 1), with γ the locality-constrained linear code of x."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,16 +103,27 @@ class LocalOperator:
 
     def matvec(self, coef: Floats) -> Floats:
         planes = coef.reshape(len(self.codes), -1)
+        if self._single_codes is not None:
+            planes = planes.astype(np.float32)
+            scores = planes[:, :-1] @ self.points.values.T
+            scores += planes[:, -1:]
+            return np.asarray(np.einsum("kn,kn->n", self._single_codes, scores), dtype=np.float64)
         local_scores = self.points.matvec(planes[:, :-1].T)
         return np.asarray(np.einsum("kn,nk->n", self.codes, local_scores) + planes[:, -1] @ self.codes)
 
     def rmatvec(self, values: Floats) -> Floats:
-        shared = self.codes * values
+        shared = self.codes * values if self._single_codes is None else self._single_codes * values.astype(np.float32)
         return np.column_stack([self.points.rmatvec(shared.T).T, shared.sum(axis=1)]).ravel()
+
+    @cached_property
+    def _single_codes(self) -> Floats | None:
+        """Beside narrow float32 points, widening the products to float64 would take as long as they do."""
+        values = self.points.values
+        return self.codes.astype(np.float32) if values.dtype == np.float32 and np.isfortran(values) else None
 
     def gram(self, weights: Floats) -> tuple[Floats, ...]:
         if self.shape[1] <= _FULL_GRAM_WIDTH:
-            rows, weights = gram_sample(weights, self.points.squared_norms + 1, self.shape[1])
+            rows, weights = gram_sample(self.points, weights, self.shape[1])
             # Single precision halves the cost where the cost matters.
             dtype = np.float32 if len(rows) * self.shape[1] ** 2 > 1 << 25 else np.float64
             roots = np.sqrt(weights)

@@ -36,7 +36,7 @@ class Scaling:
         if is_sparse(X):
             return self._sparse_operator(X)
         # Products and NumPy's loops are slow along short rows, so a narrow matrix is held column by column.
-        narrow = self.width < 32
+        narrow = self.width < 64
         values = np.empty(X.shape, storage_type(*X.shape, single=single), order="F" if narrow else "C")
 
         def fill(block: slice) -> None:

@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from aucrank._core.ordering import ascending, running_sums
 from aucrank._core.risks import Pairs
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats
 
 
 class Expansion(Protocol):
@@ -89,19 +90,24 @@ class SquaredHinge:
     """
 
     def __init__(self, pairs: Pairs, scores: Floats) -> None:
-        bars, lows = scores[pairs.upper.rows] - 1, scores[pairs.lower.rows]
-        upper = _ascending_below(bars, lows.max())  # Rows with no violating partner play no part.
-        lower = _ascending_below(-lows, -bars.min())
-        bars, lows = bars[upper], lows[lower]
-        self._upper, self._lower = pairs.upper.rows[upper], pairs.lower.rows[lower]
-        self._upper_shares = pairs.upper.shares[upper] * (2 * pairs.weight)
-        self._lower_shares = pairs.lower.shares[lower]
+        bars, lows = scores.take(pairs.upper.rows) - 1, scores.take(pairs.lower.rows)
+        # Rows with no violating partner play no part.
+        upper, lower = np.flatnonzero(bars < lows.max()), np.flatnonzero(lows > bars.min())
+        # A lower row that only ties with a bar comes before it.
+        order, values = ascending(np.concatenate([lows.take(lower), bars.take(upper)]))
+        is_upper = order >= len(lower)
+        at_upper, at_lower = np.flatnonzero(is_upper), np.flatnonzero(~is_upper)[::-1].copy()
+        bars, lows = values.take(at_upper), values.take(at_lower)
+        upper, lower = upper.take(order.take(at_upper) - len(lower)), lower.take(order.take(at_lower))
+        self._upper, self._lower = pairs.upper.rows.take(upper), pairs.lower.rows.take(lower)
+        self._upper_shares = pairs.upper.shares.take(upper) * (2 * pairs.weight)
+        self._lower_shares = pairs.lower.shares.take(lower)
 
         # The position of each row's last partner on the other side.
-        self._upper_last = np.searchsorted(-lows, -bars[::-1])[::-1] - 1
-        self._lower_last = np.bincount(self._upper_last, minlength=len(lows))[::-1].cumsum()[::-1] - 1
-        self._upper_mass = self._lower_shares.cumsum()[self._upper_last]
-        self._lower_mass = self._upper_shares.cumsum()[self._lower_last]
+        self._upper_last = np.arange(len(lows) - 1, len(order) - 1) - at_upper
+        self._lower_last = at_lower - np.arange(len(lows), 0, -1)
+        self._upper_mass = running_sums(self._lower_shares).take(self._upper_last)
+        self._lower_mass = running_sums(self._upper_shares).take(self._lower_last)
 
         centre = bars[len(bars) // 2] if len(bars) else 0.0  # Keeps the sums below from cancelling.
         bars, lows = bars - centre, lows - centre
@@ -115,25 +121,20 @@ class SquaredHinge:
         self._add((self._upper_shares * self._upper_mass, self._lower_shares * self._lower_mass), out)
 
     def add_hessian_product(self, direction: Floats, out: Floats) -> None:
-        self._add(self._differences(direction[self._upper], direction[self._lower]), out)
+        self._add(self._differences(direction.take(self._upper), direction.take(self._lower)), out)
 
     def _differences(self, upper: Floats, lower: Floats) -> tuple[Floats, Floats]:
         """For each row, the weighted sum over its partners of its own value less the partner's."""
-        upper_partners = (self._lower_shares * lower).cumsum()[self._upper_last]
-        lower_partners = (self._upper_shares * upper).cumsum()[self._lower_last]
+        upper_partners = running_sums(self._lower_shares * lower).take(self._upper_last)
+        lower_partners = running_sums(self._upper_shares * upper).take(self._lower_last)
         return (
             self._upper_shares * (self._upper_mass * upper - upper_partners),
             self._lower_shares * (self._lower_mass * lower - lower_partners),
         )
 
     def _add(self, values: tuple[Floats, Floats], out: Floats) -> None:
-        out[self._upper] += values[0]
-        out[self._lower] += values[1]
-
-
-def _ascending_below(values: Floats, bound: float) -> Ints:
-    kept = np.flatnonzero(values < bound)
-    return values.argsort() if len(kept) == len(values) else kept[values[kept].argsort()]
+        np.add.at(out, self._upper, values[0])
+        np.add.at(out, self._lower, values[1])
 
 
 def mean_hinge(pairs: Sequence[Pairs], scores: Floats) -> float:

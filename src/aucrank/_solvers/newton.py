@@ -98,9 +98,12 @@ def minimize(
     converged = False
     while not converged and n_iter < max_iter and n_products < max_products:
         derivatives, scale = Derivatives(problem, point), max(point.objective, 1e-16)
-        if converged := bool(derivatives.gradient @ derivatives.gradient <= 4 * problem.alpha * tol * scale):
+        steepness, proof = float(derivatives.gradient @ derivatives.gradient), 4 * problem.alpha * tol * scale
+        if converged := steepness <= proof:
             break
-        accuracy, allowed = min(max(progress**0.25, 0.02), 0.2), min(max_products - n_products, _STEP_PRODUCTS)
+        # A step need not shrink the gradient much further than to where it proves the tolerance.
+        accuracy = min(max(progress**0.25, 0.02, (proof / steepness) ** 0.5 / 4), 0.2)
+        allowed = min(max_products - n_products, _STEP_PRODUCTS)
         if problem.loss is Squared:  # A restart would forget the directions found, so its one step gets every product.
             accuracy, allowed = tol**0.5, max_products
         step = derivatives.step(preconditioner, accuracy, radius, allowed)

@@ -24,7 +24,7 @@ from aucrank._training.tuning import TooSlowError
 # float32 products are accurate enough for this tolerance, and no tighter one.
 _SINGLE_TOL = 1e-8
 # A first solution comes from a subsample of at least this many rows, and this many for each feature.
-_ROUGH_ROWS, _ROUGH_ROWS_PER_FEATURE = 2000, 20
+_ROUGH_ROWS, _ROUGH_ROWS_PER_FEATURE = 2000, 10
 _ROUGH_TOL = 0.2
 # Ordinary text needs fewer Hessian products than this for a solve of its tuning.
 _SLOW_PRODUCTS = 60
