@@ -87,4 +87,4 @@ def test_rare_columns_cost_few_products(monkeypatch):
     product = newton.Derivatives.hessian_product
     monkeypatch.setattr(newton.Derivatives, "hessian_product", lambda *given: products.append(1) or product(*given))
     RankSVM(alpha=1e-6).fit(X, y)
-    print("PRODUCTS", len(products))
+    assert len(products) < 60
