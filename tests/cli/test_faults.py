@@ -151,3 +151,8 @@ def test_a_new_process_scores_alike_without_scikit_learn(model):
     out, modules = run_alone(*lines)
     assert out == "".join(run(line).out for line in lines)
     assert modules.isdisjoint({"sklearn", "lightgbm", "dask", "pandas"})
+
+
+def test_the_default_needs_neither_estimator_classes_nor_those_of_lightgbm():
+    _, modules = run_alone(f"rank table.csv {KNOWN} --top 5")
+    assert "lightgbm" in modules and modules.isdisjoint({"aucrank._estimators.base", "dask"})

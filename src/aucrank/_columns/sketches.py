@@ -85,10 +85,12 @@ def _extent(values: Floats) -> tuple[int, float, float]:
     """How many values are not NaN, and their least and greatest."""
     total, low, high = len(values), np.inf, -np.inf
     for rows in spans(len(values), CACHED_VALUES):
-        if np.isnan(least := values[rows].min()):
-            total -= int(np.count_nonzero(np.isnan(values[rows])))
-            least = np.fmin.reduce(values[rows], initial=np.inf)
-        low, high = min(low, float(least)), float(np.fmax.reduce(values[rows], initial=high))
+        piece = values[rows]
+        least, most = piece.min(), piece.max()
+        if np.isnan(least):
+            total -= int(np.count_nonzero(np.isnan(piece)))
+            least, most = np.fmin.reduce(piece, initial=np.inf), np.fmax.reduce(piece, initial=-np.inf)
+        low, high = min(low, float(least)), max(high, float(most))
     return total, low + 0.0, high + 0.0
 
 

@@ -87,8 +87,11 @@ class LabelLookup:
         else:
             cells = label_text(cells)
         groups = np.full(frame.height, U, dtype=np.int8)
+        filled = cells.is_not_null().arg_true() if cells.has_nulls() else None  # Most of a label column is blank.
+        cells = cells if filled is None else cells.drop_nulls()
         if len(rows := cells.is_in(known.filter(codes != U).implode()).arg_true()):
-            groups[rows.to_numpy()] = cells.gather(rows).replace_strict(known, codes, return_dtype=pl.Int8).to_numpy()
+            found = cells.gather(rows).replace_strict(known, codes, return_dtype=pl.Int8)
+            groups[(rows if filled is None else filled.gather(rows)).to_numpy()] = found.to_numpy()
         return groups
 
 
