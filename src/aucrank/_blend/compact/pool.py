@@ -6,9 +6,9 @@ import numpy as np
 
 from aucrank._core.hashing import scramble
 from aucrank._core.labels import P
-from aucrank._core.matrices import stack_rows, take_rows
+from aucrank._core.matrices import take_rows
 from aucrank._core.rows import Rows
-from aucrank._core.types import Bools, Floats, Matrix
+from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._training.sample import TrainingSample
 
 _HELD_OUT = 5
@@ -21,6 +21,8 @@ _SHALLOWEST = 0.01
 @dataclass(frozen=True)
 class Pool:
     X: Matrix
+    # The rows of X that the pool holds. The other fields have an entry for each.
+    rows: Ints
     # How many of the table's rows each stands for, and whether it is a known positive.
     weights: Floats
     positive: Bools
@@ -31,13 +33,16 @@ class Pool:
     def __len__(self) -> int:
         return len(self.weights)
 
+    def take(self, places: Ints) -> Matrix:
+        return take_rows(self.X, self.rows[places])
+
     def chances(self, uniform: int, more: int = 0, depths: Floats | None = None) -> Floats:
         """Of using each row: so many rows alike, and about so many `more` from the top, by the rows' `depths`."""
         least = np.maximum(uniform / len(self), self.positive * (_POSITIVES / max(self.positive.sum(), 1))).clip(max=1)
         if depths is None or uniform + more >= len(self):
             return least if uniform + more < len(self) else np.ones(len(self))
         importance = 1 / (depths + _SHALLOWEST)
-        factors = np.geomspace(1e-4, 1, 40)
+        factors = np.geomspace(1e-4, 1, 16)
         added = [(np.clip(factor * importance, least, 1) - least).sum() for factor in factors]
         return np.asarray(np.clip(np.interp(more, added, factors) * importance, least, 1))
 
@@ -46,7 +51,7 @@ def pool_of(sample: TrainingSample, offered: Rows, weights: Floats, random: np.r
     """The sample's distinct rows, and then the other rows of `offered`, from which it was drawn."""
     places = offered.positions.argsort()
     sampled = places[offered.positions[places].searchsorted(sample.drawn.positions)]
-    others = np.setdiff1d(np.arange(len(offered)), sampled)
+    others = np.flatnonzero(np.bincount(sampled, minlength=len(offered)) == 0)
     rows = np.empty(len(sample), dtype=np.intp)
     rows[sample.merged_into] = sampled
     rows = np.append(rows, others)
@@ -55,11 +60,10 @@ def pool_of(sample: TrainingSample, offered: Rows, weights: Floats, random: np.r
         entities = scramble(offered.keys[rows], sample.seed) % _HELD_OUT == 0
         # Where a few entities hold most rows, holding out whole ones leaves too little on one side.
         held_out = entities if 0.5 < _HELD_OUT * entities.mean() < 1.5 else held_out
-    X = stack_rows([sample.X, take_rows(offered.X, others)]) if len(others) else sample.X
     weights, positive = (
         np.append(np.bincount(sample.merged_into, weights[sampled]), weights[others]),
         offered.groups == P,
     )
     # Scarce positives are the only guide to where the top lies, so they are all learned from.
     held_out &= ~positive[rows] | (positive[rows].sum() > _POSITIVES)
-    return Pool(X, weights, positive[rows], held_out, random.random(len(rows)))
+    return Pool(offered.X, rows, weights, positive[rows], held_out, random.random(len(rows)))

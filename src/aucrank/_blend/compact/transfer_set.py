@@ -7,7 +7,6 @@ from aucrank._blend.compact.made_up_rows import cross_rows
 from aucrank._blend.compact.pool import Pool
 from aucrank._blend.compact.student import Shape, teach
 from aucrank._blend.compact.teacher import Teacher
-from aucrank._core.matrices import take_rows
 from aucrank._core.types import Floats
 from aucrank._evaluation.auc import placements
 
@@ -16,7 +15,7 @@ _SCOUT = Shape(24, 32, 150)
 # Fewer real rows than this are too few to check on, so made-up ones join them.
 _LEAST_CHECKED = 60
 # A row's weight goes as 1/√(depth + the first), and half of the parents are drawn as 1/(depth + the second).
-_WEIGHT_DEPTH, _PARENT_DEPTH = 0.03, 0.02
+_WEIGHT_DEPTH, _PARENT_DEPTH = 0.015, 0.003
 
 
 class TransferSet:
@@ -25,7 +24,7 @@ class TransferSet:
         self._teacher, self._pool, self._random = teacher, pool, random
         self._chances = pool.chances(uniform)
         self._rows = np.flatnonzero(pool.draws < self._chances)
-        self._real = Examples.of(teacher, take_rows(pool.X, self._rows))
+        self._real = Examples.of(teacher, pool.take(self._rows))
         self._made_up = self._real.take(np.zeros(0, np.intp))
 
     def grow(self, uniform: int, more: int, made_up: int) -> None:
@@ -33,13 +32,13 @@ class TransferSet:
         pool, depths = self._pool, None
         if len(pool) > uniform + more:
             taught = self.taught()
-            guesses = teach(self._teacher, taught, self.weights(taught), _SCOUT, self._random).scorer().score(pool.X)
+            guesses = teach(self._teacher, taught, self.weights(taught), _SCOUT, self._random).scorer().score(pool.X)[pool.rows]
             depths = 1 - placements(guesses, guesses, pool.weights)
         chances = np.maximum(self._chances, pool.chances(uniform, more, depths))
         added = np.flatnonzero((self._chances <= pool.draws) & (pool.draws < chances))
         self._chances, self._rows = chances, np.append(self._rows, added)
         if len(added):
-            self._real = self._real.joined(Examples.of(self._teacher, take_rows(pool.X, added)))
+            self._real = self._real.joined(Examples.of(self._teacher, pool.take(added)))
         parents = self._real.take(np.flatnonzero(~pool.held_out[self._rows]))
         chances = 1 / (self._depths(parents) + _PARENT_DEPTH)
         self._made_up = self._made_up.joined(
