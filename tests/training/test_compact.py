@@ -153,7 +153,9 @@ def test_entities_are_held_out_whole_and_weights_count():
     )
     pool = pool_of(prepare_sample(draw_sample(rows, 0, 400), 0), rows, np.arange(1000.0), np.random.default_rng(0))
     entity = {value: place // 4 for place, value in enumerate(rows.X[:, 0])}
-    held, taught = ({entity[value] for value in pool.take(np.flatnonzero(some))[:, 0]} for some in (pool.held_out, ~pool.held_out))
+    held, taught = (
+        {entity[value] for value in pool.take(np.flatnonzero(some))[:, 0]} for some in (pool.held_out, ~pool.held_out)
+    )
     assert len(held) > 30 and not held & taught
     assert pool.weights.sum() == np.arange(1000).sum()
 

@@ -7,6 +7,7 @@ import numpy as np
 from aucrank._blend.blend import Blend, cross_fit_families
 from aucrank._blend.compact.distilling import distill
 from aucrank._blend.compact.fidelity import standard_of
+from aucrank._blend.compact.pool import rows_on_offer
 from aucrank._blend.context import Context
 from aucrank._blend.review.learner import review_scorer
 from aucrank._blend.reviewed_labels import (
@@ -67,6 +68,7 @@ def fit_blend(
     )
     selection = Selection(blend.members(), len(sample.folds), sampled, counts, blend.skipped, plan.review, is_known)
     if compact:
+        offered = rows_on_offer(source, offered, seed)
         weights, standard = representative_weights(offered, source.counts), standard_of(out_of_fold, quality)
         scorer, compaction = distill(scorer, sample, offered, weights, standard, deadline)
         selection = replace(selection, compaction=compaction)

@@ -10,6 +10,8 @@ from aucrank._columns.sql.terms import Hyperplanes, Ramp, ScoreTerms
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats
 
+_NO_JIT = "-- Run SET jit = off first. On a large table PostgreSQL would otherwise compile this query for a minute.\n"
+
 
 def export_sql(
     schema: Schema,
@@ -40,4 +42,5 @@ def export_sql(
     for column in schema.columns:
         terms.add(column.sql_features(q))
     score = q.total([literal(intercept), q.let(q.total(checks)), *terms.terms()])
-    return q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)
+    advice = _NO_JIT if planes is not None and dialect == "postgres" else ""
+    return advice + q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)

@@ -27,11 +27,11 @@ class _Attempt:
     made_up: int
 
 
-_ATTEMPTS = (_Attempt(Shape(48, 64, 500), 2500, 3000, 4000), _Attempt(Shape(128, 128, 1500), 8000, 6000, 12_000))
+_ATTEMPTS = (_Attempt(Shape(48, 64, 600), 2500, 3000, 4000), _Attempt(Shape(128, 128, 1500), 8000, 6000, 12_000))
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
 # Fewer real rows than this get fewer made-up ones in proportion, down to this share.
-_MANY_ROWS, _LEAST_SHARE = 500, 0.2
+_MANY_ROWS, _LEAST_SHARE = 300, 0.2
 
 
 def distill(

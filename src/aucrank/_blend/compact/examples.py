@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from aucrank._blend.compact.teacher import Teacher
 from aucrank._core.matrices import dense, stack_rows, take_rows
-from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._features.composed import SumScorer
 
 
@@ -16,17 +18,19 @@ class Examples:
     # The scores of the part to imitate, and of the whole blend.
     targets: Floats
     scores: Floats
+    is_real: Bools
 
     @staticmethod
-    def of(teacher: Teacher, X: Matrix) -> "Examples":
+    def of(teacher: Teacher, X: Matrix, *, is_real: bool = True) -> "Examples":
         targets = teacher.rest.score(X)
-        return Examples(X, dense(X[:, teacher.columns]), targets, targets + SumScorer(teacher.linear).score(X))
+        scores = targets + SumScorer(teacher.linear).score(X)
+        return Examples(X, dense(X[:, teacher.columns]), targets, scores, np.full(len(scores), is_real))
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(take_rows(self.X, rows), self.values[rows], self.targets[rows], self.scores[rows])
+        return Examples(*(take_rows(field, rows) for field in vars(self).values()))
 
     def joined(self, other: "Examples") -> "Examples":
         return Examples(*map(stack_rows, zip(vars(self).values(), vars(other).values(), strict=True)))

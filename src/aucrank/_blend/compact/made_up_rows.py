@@ -10,7 +10,7 @@ from aucrank._core.matrices import is_sparse, take_rows
 from aucrank._core.types import Floats, Matrix
 
 # The second parent is the nearest of so many rows, in at most so many dimensions. It gives this share of the columns.
-_CANDIDATES, _DIMENSIONS, _SHARE = 12, 32, 0.4
+_CANDIDATES, _DIMENSIONS, _SHARE = 6, 32, 0.4
 # A column with more knots than this is a measurement, whose values may also move a little.
 _FEW_VALUES = 12
 

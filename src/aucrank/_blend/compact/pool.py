@@ -6,8 +6,9 @@ import numpy as np
 
 from aucrank._core.hashing import scramble
 from aucrank._core.labels import P
-from aucrank._core.matrices import take_rows
-from aucrank._core.rows import Rows
+from aucrank._core.matrices import stored_width, take_rows
+from aucrank._core.rows import Rows, Source
+from aucrank._core.sampling import draw_sample
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._training.sample import TrainingSample
 
@@ -15,7 +16,9 @@ _HELD_OUT = 5
 # So many known positives are used wherever they rank, since they may lie where no other row does.
 _POSITIVES = 500
 # A row's chance to be used is inversely as its depth in the list, plus this.
-_SHALLOWEST = 0.01
+_SHALLOWEST = 0.002
+# Up to so many rows and cells, a table is read whole, so that the very rows at its top are learned from.
+_WHOLE_ROWS, _WHOLE_CELLS = 150_000, 1 << 25
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,13 @@ class Pool:
         factors = np.geomspace(1e-4, 1, 16)
         added = [(np.clip(factor * importance, least, 1) - least).sum() for factor in factors]
         return np.asarray(np.clip(np.interp(more, added, factors) * importance, least, 1))
+
+
+def rows_on_offer(source: Source, drawn: Rows, seed: int) -> Rows:
+    """All rows of a source of moderate size, or else those that were `drawn` from it."""
+    total = int(source.counts.sum())
+    is_moderate = total <= _WHOLE_ROWS and total * stored_width(drawn.X) <= _WHOLE_CELLS
+    return draw_sample(source, seed, total) if is_moderate and len(drawn) < total else drawn
 
 
 def pool_of(sample: TrainingSample, offered: Rows, weights: Floats, random: np.random.Generator) -> Pool:

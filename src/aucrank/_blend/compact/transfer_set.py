@@ -15,7 +15,10 @@ _SCOUT = Shape(24, 32, 150)
 # Fewer real rows than this are too few to check on, so made-up ones join them.
 _LEAST_CHECKED = 60
 # A row's weight goes as 1/√(depth + the first), and half of the parents are drawn as 1/(depth + the second).
-_WEIGHT_DEPTH, _PARENT_DEPTH = 0.015, 0.003
+# In a short list, neither falls below the share of so many rows.
+_WEIGHT_DEPTH, _PARENT_DEPTH, _LEAST_TOP = 0.015, 0.003, 40
+# The real rows that will head the list weigh so much more. They are about so many, or this share of a short list.
+_HEAD_WEIGHT, _HEAD_ROWS, _HEAD_SHARE = 5, 300, 0.03
 
 
 class TransferSet:
@@ -32,7 +35,11 @@ class TransferSet:
         pool, depths = self._pool, None
         if len(pool) > uniform + more:
             taught = self.taught()
-            guesses = teach(self._teacher, taught, self.weights(taught), _SCOUT, self._random).scorer().score(pool.X)[pool.rows]
+            guesses = (
+                teach(self._teacher, taught, self.weights(taught), _SCOUT, self._random)
+                .scorer()
+                .score(pool.X)[pool.rows]
+            )
             depths = 1 - placements(guesses, guesses, pool.weights)
         chances = np.maximum(self._chances, pool.chances(uniform, more, depths))
         added = np.flatnonzero((self._chances <= pool.draws) & (pool.draws < chances))
@@ -40,7 +47,7 @@ class TransferSet:
         if len(added):
             self._real = self._real.joined(Examples.of(self._teacher, pool.take(added)))
         parents = self._real.take(np.flatnonzero(~pool.held_out[self._rows]))
-        chances = 1 / (self._depths(parents) + _PARENT_DEPTH)
+        chances = 1 / (self._depths(parents) + max(_PARENT_DEPTH, _LEAST_TOP / len(pool)))
         self._made_up = self._made_up.joined(
             self._crossed(parents, chances + chances.mean(), made_up - len(self._made_up))
         )
@@ -58,7 +65,9 @@ class TransferSet:
 
     def weights(self, examples: Examples) -> Floats:
         """For the fit, which cares most about the top of the list."""
-        return np.asarray((self._depths(examples) + _WEIGHT_DEPTH) ** -0.5)
+        depths, head = self._depths(examples), min(_HEAD_ROWS / len(self._pool), _HEAD_SHARE)
+        extra = examples.is_real * _HEAD_WEIGHT / (1 + (depths / head) ** 2)
+        return np.asarray((1 + extra) / np.sqrt(depths + max(_WEIGHT_DEPTH, _LEAST_TOP / len(self._pool))))
 
     def _stands_for(self) -> Floats:
         return np.asarray((self._pool.weights / self._chances)[self._rows])
@@ -68,4 +77,6 @@ class TransferSet:
         return 1 - placements(examples.scores, self._real.scores, self._stands_for())
 
     def _crossed(self, parents: Examples, chances: Floats, count: int) -> Examples:
-        return Examples.of(self._teacher, cross_rows(self._teacher, parents, chances, count, self._random))
+        return Examples.of(
+            self._teacher, cross_rows(self._teacher, parents, chances, count, self._random), is_real=False
+        )
