@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -89,7 +90,7 @@ def test_a_row_has_one_score_wherever_it_stands(saddle):
 
 
 def test_it_grows_where_the_first_model_is_not_close_enough_and_time_is_left():
-    waves = Formula(lambda a, b, c: np.sin(2 * (a + b)) * np.cos(2 * (b - c)))
+    waves = Formula(lambda a, b, c: np.sin(1.3 * (a + b)) * np.cos(1.3 * (b - c)))
     X, fresh = normal(1000, 3), normal(2000, 3, seed=1)
     small, account = distilled(waves, X, most_auc_loss=1)
     large, grown = distilled(waves, X, most_auc_loss=0.8 * account.auc_loss)
@@ -115,6 +116,24 @@ def test_rare_rows_in_a_far_tail_reach_the_top():
     fresh[:, 0] = np.exp(2 * fresh[:, 0])
     assert account.delivered
     assert shared(model.score(fresh), tail.score(fresh), int((tail.score(fresh) > 3).sum())) > 0.8
+
+
+def test_rows_beyond_the_samples_range_keep_their_order():
+    X = normal(3000)
+    X[:, 0] = np.exp(2 * X[:, 0])
+    rising, rows = Formula(lambda a, b: np.log1p(a) + 0.1 * b), Rows(X, np.repeat([P, U], [5, 2995]).astype(np.int8))
+    sample = prepare_sample(draw_sample(rows, 0, 100), 0)
+    model, _ = distill(rising, sample, rows, np.ones(3000), standard_of(None, None))
+    assert (X[:, 0] > sample.X[:, 0].max()).sum() > 5
+    assert shared(model.score(X), rising.score(X), 3) == 1
+
+
+def test_an_outlier_in_each_of_many_columns_flattens_none():
+    X, fresh = normal(600, 150), normal(1000, 150, seed=1)
+    X[np.arange(150), np.arange(150)] = 1e9
+    blend = SimpleNamespace(score=lambda X: X.clip(-4, 4).sum(axis=1))
+    model, account = distilled(blend, X)
+    assert account.delivered and np.corrcoef(model.score(fresh), blend.score(fresh))[0, 1] > 0.98
 
 
 def test_a_linear_score_of_wide_input_is_taken_over_whole():

@@ -14,10 +14,12 @@ from aucrank._features.ramps import Ramps
 _HALVING = 0.3
 # A column's effect by itself is measured on so many ranges. One with no such effect still gets this share of the mean.
 _RANGES, _LEAST_EFFECT = 8, 0.2
+# A line that misses a curve by more than this share of its height, as a far outlier makes it, is bent free of charge.
+_CROOKED = 0.12
 
 
 def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floats, n_bends: int) -> Ramps:
-    """One ramp for each column of `values`, and up to `n_bends` more, by splitting the piece that gains most."""
+    """One ramp for each column of `values`, and about `n_bends` more, by splitting the piece that gains most."""
     weights = weights / weights.sum()
     deviations = weights * (scores - weights @ scores)
     bendable = [column for column, curve in enumerate(curves) if len(curve.knots) > 2]
@@ -37,16 +39,18 @@ def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floa
             (knots, levels), piece = curves[column], slice(first, last + 1)
             gains = _gains(knots[piece], levels[piece], masses[column][piece])
             gain = round(float(gains.max() * np.sqrt(effects[column] + least)), 6)
-            heapq.heappush(splits, (-gain, column, first, first + 1 + int(gains.round(6).argmax()), last))
+            is_crooked = _misfit(knots[piece], levels[piece], masses[column][piece]) > _CROOKED * np.ptp(levels)
+            middle = first + 1 + int(gains.round(6).argmax())
+            heapq.heappush(splits, (-np.inf if is_crooked else -gain, column, first, middle, last))
 
     for column in bendable:
         offer(column, *kept[column])
-    for _ in range(n_bends):
-        if splits:
-            _, column, first, middle, last = heapq.heappop(splits)
-            kept[column].append(middle)
-            offer(column, first, middle)
-            offer(column, middle, last)
+    while splits and n_bends:
+        priority, column, first, middle, last = heapq.heappop(splits)
+        n_bends -= priority > -np.inf
+        kept[column].append(middle)
+        offer(column, first, middle)
+        offer(column, middle, last)
     pieces = [
         # A short piece is stretched, so that training takes notice of it.
         (column, knots[first], knots[last], np.sqrt((levels[last] - levels[first]) * np.ptp(levels)))
@@ -56,9 +60,18 @@ def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floa
     return Ramps(*map(np.array, zip(*pieces, strict=True)))
 
 
+def _off_the_line(knots: Floats, levels: Floats) -> Floats:
+    return np.asarray(levels - levels[0] - (levels[-1] - levels[0]) * ((knots - knots[0]) / (knots[-1] - knots[0])))
+
+
+def _misfit(knots: Floats, levels: Floats, masses: Floats) -> float:
+    """The standard deviation of a piece around its line, which counts by the piece's share of the rows."""
+    gaps = _off_the_line(knots, levels)
+    return float(np.sqrt(masses @ (gaps - masses @ gaps / (masses.sum() + 1e-9)) ** 2))
+
+
 def _gains(knots: Floats, levels: Floats, masses: Floats) -> Floats:
     """What a bend at each inner knot of a piece is worth."""
     rise, below = levels[-1] - levels[0], masses.cumsum() - masses / 2 - masses[0] / 2
-    off_the_line = np.abs(levels - levels[0] - rise * ((knots - knots[0]) / (knots[-1] - knots[0])))
     halving = rise * np.sqrt(np.minimum(below, below[-1] - below).clip(0))
-    return np.asarray(off_the_line * np.sqrt(below[-1] + 0.01) + _HALVING * halving)[1:-1]
+    return np.asarray(np.abs(_off_the_line(knots, levels)) * np.sqrt(below[-1] + 0.01) + _HALVING * halving)[1:-1]

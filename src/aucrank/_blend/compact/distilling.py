@@ -38,7 +38,7 @@ def distill(
     blend: Scorer, sample: TrainingSample, offered: Rows, weights: Floats, standard: Standard, deadline: float = np.inf
 ) -> tuple[Scorer, Compaction]:
     """The model to deliver. `sample` was drawn from the `offered` rows, each of which stands for `weights` rows."""
-    teacher = teacher_of(blend, sample.scaling)
+    teacher = teacher_of(blend, sample.scaling, offered.X)
     if not len(teacher.columns):
         return only_linear(teacher), Compaction(True, 0, 0, 0, 0, 0.0)
     random = np.random.default_rng(sample.seed)

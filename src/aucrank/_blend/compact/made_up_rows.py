@@ -31,7 +31,11 @@ def cross_rows(teacher: Teacher, parents: Examples, chances: Floats, count: int,
     crossed = np.where(random.random(first.shape, dtype=np.float32) < _SHARE, second, first)
     measured = np.flatnonzero([len(curve.knots) > _FEW_VALUES for curve in teacher.curves])
     moves = random.integers(-16, 17, (count, len(measured))) / 64
-    moved = crossed[:, measured] + moves * (second[:, measured] - first[:, measured])
+    # An outlier must not throw its partner's value far out of the column's usual range.
+    reach = np.array(
+        [np.ptp((knots := teacher.curves[j].knots)[len(knots) // 6 : -(len(knots) // 6)]) for j in measured]
+    )
+    moved = crossed[:, measured] + moves * (second[:, measured] - first[:, measured]).clip(-reach, reach)
     crossed[:, measured] = moved.clip(values.min(axis=0)[measured], values.max(axis=0)[measured])
     return _with_columns(take_rows(parents.X, draws), teacher, crossed)
 

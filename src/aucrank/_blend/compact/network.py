@@ -9,7 +9,7 @@ from aucrank._core.types import Floats, Ints
 
 _BATCH, _WARM_UP = 256, 20
 # The rate falls with more hyperplanes than this, or many would end up idle.
-_RATE, _DECAY, _FEW_PLANES = 0.035, 0.2, 48
+_RATE, _DECAY, _FEW_PLANES = 0.04, 0.1, 48
 # The inputs have a total variance of 1, so the hyperplanes' weights are the larger ones and need larger steps.
 _PLANE_RATE = 4
 # The value of the constant input, which sets how fast the offsets move.

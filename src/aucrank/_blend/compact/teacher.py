@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aucrank._core.matrices import dense
 from aucrank._core.protocols import Scorer
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.composed import ScaledScorer, SumScorer, WeightedScorer
 from aucrank._features.robust_scaling import RobustScaling
 from aucrank._features.scorers import LinearScorer
 from aucrank._features.text_scorer import DocumentScorer
+
+# A curve rises by at most this share of its height beyond each end of the sample.
+_BEYOND = 0.1
 
 
 class Curve(NamedTuple):
@@ -30,8 +34,8 @@ class Teacher:
     curves: list[Curve]
 
 
-def teacher_of(blend: Scorer, scaling: RobustScaling) -> Teacher:
-    """`scaling` is the sample's."""
+def teacher_of(blend: Scorer, scaling: RobustScaling, X: Matrix) -> Teacher:
+    """`scaling` is the sample's, and X holds every row on offer."""
     coefs, documents, rest, scalings = [], [], [], []
     for weight, term in _terms(blend, 1.0):
         if isinstance(term, LinearScorer):
@@ -40,17 +44,28 @@ def teacher_of(blend: Scorer, scaling: RobustScaling) -> Teacher:
             documents.append(replace(term, linear=LinearScorer(weight * term.linear.coef)))
         else:
             rest.append(WeightedScorer(weight, term))
-            scalings.append(term.view if isinstance(term, ScaledScorer) else scaling)
+            own = term.view if isinstance(term, ScaledScorer) else None
+            scalings.append(own if isinstance(own, RobustScaling) else scaling)
     curves = {
         column: _without_twins(view.knots[start:stop], view.levels[start:stop])
-        for view in scalings
+        for view in dict.fromkeys(scalings)
         for column, start, stop in zip(view.columns.tolist(), view.starts, view.starts[1:], strict=False)
         if stop - start > 1
     }
+    columns = np.array(list(curves), dtype=np.intp)
+    ends = (dense(end).ravel()[columns] for end in (X.min(axis=0), X.max(axis=0)))
     summed = [LinearScorer(np.sum(coefs, axis=0))] if coefs else []
-    return Teacher(
-        (*summed, *documents), SumScorer(tuple(rest)), np.array(list(curves), dtype=np.intp), list(curves.values())
-    )
+    return Teacher((*summed, *documents), SumScorer(tuple(rest)), columns, [*map(_extended, curves.values(), *ends)])
+
+
+def _extended(curve: Curve, lowest: float, highest: float) -> Curve:
+    """Rows beyond the sample's range may be the very top of the list, so the curve goes on to them."""
+    knots, levels = curve
+    reaches = np.array([knots[0] - lowest, highest - knots[-1]]) / np.ptp(knots)
+    below, above = np.minimum(reaches, _BEYOND) * np.ptp(levels)
+    kept = np.array([reaches[0] > 1e-6, *[True] * len(knots), reaches[1] > 1e-6])
+    longer = np.array([[lowest, *knots, highest], [levels[0] - below, *levels, levels[-1] + above]])
+    return Curve(*longer[:, kept])
 
 
 def _without_twins(knots: Floats, levels: Floats) -> Curve:
