@@ -1,16 +1,20 @@
 """Cross-fit every family, weigh the candidates, and freeze the blend."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from aucrank._blend.context import Context
 from aucrank._blend.family import AGAINST_UNLABELED, Family
+from aucrank._blend.views import View
 from aucrank._core.discovery import modules_of
 from aucrank._core.labels import N
 from aucrank._core.protocols import Scorer
+from aucrank._core.threads import in_threads
 from aucrank._core.types import Floats
 from aucrank._features.composed import ScaledScorer, SumScorer
 from aucrank._reporting.selection import Member
@@ -18,6 +22,9 @@ from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import inverse_spread
 from aucrank._validation.weighted_labels import WeightedLabels
 from aucrank._validation.weighting import blend_weights, nested_blend
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # A family with less weight than this changes no ranking that anyone could measure, and would slow the scoring.
 _LEAST_WEIGHT = 0.02
@@ -62,14 +69,19 @@ class Blend:
 
     def freeze(self, labels: WeightedLabels) -> Scorer:
         """Train the families that carry weight on all rows, and add up their standardized scores."""
-        on_scaled: list[Scorer] = []
-        on_input: list[Scorer] = []
-        for family, weights in zip(self.families, self.weights, strict=True):
-            if weights.any():
-                candidates = family.fit(labels)
-                mix = weights * inverse_spread(candidates.scores(self.sample.folds.reference))
-                (on_scaled if family.reads_scaled else on_input).append(family.frozen(candidates, mix))
-        scaled = [ScaledScorer(self.sample.scaling, SumScorer(tuple(on_scaled)))] if on_scaled else []
+
+        def frozen(part: tuple[Family, Floats]) -> Scorer:
+            family, weights = part
+            candidates = family.fit(labels)
+            return family.frozen(candidates, weights * inverse_spread(candidates.scores(self.sample.folds.reference)))
+
+        by_view: dict[View | None, list[Scorer]] = {}
+        used = [(family, weights) for family, weights in zip(self.families, self.weights, strict=True) if weights.any()]
+        _side_by_side(
+            self.families, frozen, used, lambda part, scorer: by_view.setdefault(part[0].view, []).append(scorer)
+        )
+        on_input = by_view.pop(None, [])
+        scaled = [ScaledScorer(view.scaling, SumScorer(tuple(scorers))) for view, scorers in by_view.items() if view]
         return SumScorer((*scaled, *on_input))
 
     @cached_property
@@ -84,11 +96,30 @@ def suitable_families(context: Context) -> list[Family]:
 
 def cross_fit_families(context: Context) -> Blend:
     """The first family always runs. No other starts after the deadline."""
-    families = suitable_families(context)
-    scores: list[Floats] = []
-    for index, family in enumerate(families):
-        if index and time.monotonic() > context.deadline:
-            return Blend(context.sample, families[:index], scores, tuple(late.name for late in families[index:]))
-        if context.sample.folds:
-            scores.append(family.out_of_fold_scores())
-    return Blend(context.sample, families, scores)
+    families, ran, scores, skipped = suitable_families(context), list[Family](), list[Floats](), list[str]()
+
+    def run(family: Family) -> list[Floats] | None:
+        if family is not families[0] and time.monotonic() > context.deadline:
+            return None
+        return [family.out_of_fold_scores()] if context.sample.folds else []
+
+    def keep(family: Family, found: list[Floats] | None) -> None:
+        if found is None:
+            skipped.append(family.name)
+        else:
+            ran.append(family)
+            scores.extend(found)
+
+    _side_by_side(families, run, families, keep)
+    return Blend(context.sample, ran, scores, tuple(skipped))
+
+
+def _side_by_side(
+    families: list[Family], work: Callable[[T], R], items: list[T], keep: Callable[[T, R], object]
+) -> None:
+    """On all cores, unless one of the families uses them all by itself."""
+    if not any(family.has_own_threads for family in families):
+        return in_threads(work, items, keep)
+    for item in items:
+        keep(item, work(item))
+    return None

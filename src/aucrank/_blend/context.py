@@ -5,14 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from aucrank._core.moments import cell_moments
+from aucrank._blend.views import View
+from aucrank._core.labels import N, U
 from aucrank._core.rows import Source
 from aucrank._core.types import Floats
-from aucrank._features.composed import Projection
+from aucrank._features.composed import Joined
+from aucrank._features.remoteness import fit_remoteness
+from aucrank._features.soft_scaling import fit_soft_scaling
 from aucrank._training.sample import TrainingSample
 
 _MANY_LABELS = 2000
 _LEAST_ROWS = 60
+_USUAL_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -34,17 +38,24 @@ class Context:
         return len(self.sample) >= _LEAST_ROWS
 
     @cached_property
-    def principal_axes(self) -> tuple[Floats, Floats]:
-        """The scaled rows' directions of variation as columns, the strongest first, and their variances."""
-        sample = self.sample
-        moments = cell_moments(sample.scaled, np.zeros(len(sample), dtype=np.int8), sample.labels.weights).cells[0]
-        variances, axes = np.linalg.eigh(moments.covariance)
-        kept = np.flatnonzero(variances >= 1e-6 * variances[-1])[::-1]
-        # An axis's sign is arbitrary, and rounding must not be what sets it.
-        signs = np.where(np.cos(np.arange(len(axes))) @ axes[:, kept] < 0, -1, 1)
-        return axes[:, kept] * signs, np.maximum(variances[kept], 1e-12)
+    def bent(self) -> View:
+        """Robustly scaled: bounded columns, on which no outlier counts for much."""
+        return View(self.sample.scaling, self.sample.scaled, self.sample.labels.weights)
 
-    def whitened(self, n_axes: int = 20, power: float = 0.25) -> Projection:
-        """The strongest axes, whitened only in part, so that a faint one counts without its noise taking over."""
-        axes, variances = self.principal_axes
-        return Projection((axes / (variances + 0.05 * variances.mean()) ** power)[:, :n_axes])
+    @cached_property
+    def unbent(self) -> View:
+        sample = self.sample
+        scaling = fit_soft_scaling(sample.X, sample.labels.weights, sample.scaling)
+        return View(scaling, scaling.transform(sample.X), sample.labels.weights)
+
+    @cached_property
+    def remoteness(self) -> tuple[Joined, Floats]:
+        """Two outlier scores of unbent rows, by plain and by whitened distance; and the sample's, as if it were new."""
+        labels, keys, points = self.sample.labels, self.sample.keys, self.unbent.points
+        # The rows are in random order, so the first of a group are a sample of it.
+        usual = np.flatnonzero(labels.groups == (U if labels.sizes[U] else N))[:_USUAL_ROWS]
+        fitted = [
+            fit_remoteness(points[usual], keys[usual], axes) for axes in (None, self.unbent.whitened(60, 0.5).axes)
+        ]
+        scores = [part.transform(points, keys, landmark_keys) for part, landmark_keys in fitted]
+        return Joined(tuple(part for part, _ in fitted)), np.hstack(scores)

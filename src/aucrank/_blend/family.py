@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from aucrank._core.protocols import Scorer
+from aucrank._blend.views import View
+from aucrank._core.protocols import Scorer, Transformer
 from aucrank._core.risks import PairWeights
 from aucrank._core.types import Floats
-from aucrank._features.composed import ProjectedScorer, Projection
+from aucrank._features.composed import ProjectedScorer
 from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import RowScorer
 from aucrank._validation.weighted_labels import WeightedLabels
@@ -19,7 +20,7 @@ AGAINST_UNLABELED = PairWeights(0, 1, 0)
 
 # How much a grid's pair weights, and its settings, are trusted before any evidence.
 _RISK_PRIORS = (4, 1, 4)
-_SETTING_PRIORS = (4, 3, 1)
+_SETTING_PRIORS = (4, 4, 2)
 
 
 @dataclass(frozen=True)
@@ -43,31 +44,35 @@ class Family(ABC):
     prior: float
     # Families run from the lowest order up. Those that give most for their time come first, in case time runs out.
     order: int
-    projection: Projection | None = None
+    # What its scorers read. None stands for the input itself.
+    view: View | None
+    projection: Transformer | None = None
 
-    # Whether its scorers take the robustly scaled rows, or the input itself.
-    reads_scaled = True
+    n_candidates = 1
+    has_own_threads = False
 
     @cached_property
     def points(self) -> Floats:
-        """The scaled rows, projected if the family has a projection."""
-        return self.sample.scaled if self.projection is None else self.projection.transform(self.sample.scaled)
+        """The view's rows, projected if the family has a projection."""
+        assert self.view is not None
+        return self.view.points if self.projection is None else self.projection.transform(self.view.points)
 
     @property
     def candidate_risks(self) -> list[PairWeights]:
-        return [self.sample.labels.default_risk]
+        return [self.sample.labels.default_risk] * self.n_candidates
 
     @property
     def candidate_priors(self) -> Floats:
         """Each candidate's part of `prior`."""
-        return np.array([self.prior])
+        return np.full(self.n_candidates, self.prior / self.n_candidates)
 
     @abstractmethod
     def fit(self, labels: WeightedLabels) -> Candidates:
         """Train on the sample's rows. Those that are held out have weight 0."""
 
     def out_of_fold_scores(self) -> Floats:
-        return self.sample.folds.cross_fit(lambda held_out: self.fit(self.sample.labels.without(held_out)).scores)
+        labels = self.sample.labels.thinned()
+        return self.sample.folds.cross_fit(lambda held_out: self.fit(labels.without(held_out)).scores)
 
     def frozen(self, candidates: Candidates, weights: Floats) -> Scorer:
         scorer = candidates.scorer(weights)

@@ -12,6 +12,12 @@ class Scorer(Protocol):
         """One float64 score a row; higher means more likely positive."""
 
 
+class Transformer(Protocol):
+    """A fitted map from rows to dense features. It is a record."""
+
+    def transform(self, X: Matrix) -> Floats: ...
+
+
 class Operator(Protocol):
     """A feature matrix Z as a solver sees it, be it dense, sparse, implicit or spread over machines."""
 

@@ -3,10 +3,9 @@
 import numpy as np
 
 from aucrank._core.matrices import map_rows
-from aucrank._core.protocols import Scorer
+from aucrank._core.protocols import Scorer, Transformer
 from aucrank._core.records import record
 from aucrank._core.types import Floats, Ints, Matrix
-from aucrank._features.robust_scaling import RobustScaling
 
 # Members have a fixed cost a call, and use all cores themselves, so blocks are large and taken in turn.
 _BLOCK_ROWS = 16_384
@@ -31,9 +30,9 @@ class WeightedScorer:
 
 @record("view_scorer")
 class ScaledScorer:
-    """A scorer of robustly scaled rows. The field names are those that model files hold."""
+    """A scorer of scaled rows. The field names are those that model files hold."""
 
-    view: RobustScaling
+    view: Transformer
     inner: Scorer
 
     def score(self, X: Matrix) -> Floats:
@@ -65,8 +64,31 @@ class Projection:
 
 @record("projected_scorer")
 class ProjectedScorer:
-    projection: Projection
+    projection: Transformer
     inner: Scorer
 
     def score(self, X: Matrix) -> Floats:
         return self.inner.score(self.projection.transform(X))
+
+
+@record("joined")
+class Joined:
+    """The features of several transformers side by side."""
+
+    parts: tuple[Transformer, ...]
+
+    def transform(self, X: Matrix) -> Floats:
+        return np.hstack([part.transform(X) for part in self.parts])
+
+
+@record("combined_scorer")
+class CombinedScorer:
+    """features(X)·coef, for a few features."""
+
+    features: Transformer
+    coef: Floats
+
+    def score(self, X: Matrix) -> Floats:
+        return np.asarray(
+            map_rows(lambda block: np.einsum("ij,j->i", self.features.transform(block), self.coef), X, width=256)
+        )

@@ -20,7 +20,7 @@ _RARE_SHARE = 0.02
 # The closed forms take time in the cube of the width.
 _MOST_IN_VECTORS = 4096
 # A vector varies as much as at most so many ordinary columns together, each of which has about this deviation.
-_VECTOR_WEIGHT, _USUAL_DEVIATION = 16, 0.22
+_VECTOR_WEIGHT, USUAL_DEVIATION = 16, 0.22
 
 
 @record("view")
@@ -85,7 +85,7 @@ def _filled_shares(X: Matrix, weights: Floats) -> Floats:
 def _lines(vectors: Floats, weights: Floats) -> Iterator[tuple[Floats, Floats]]:
     mean = np.average(vectors, axis=0, weights=weights)
     variance = float(np.average((vectors - mean) ** 2, axis=0, weights=weights).sum()) or 1.0
-    slope = _USUAL_DEVIATION * np.sqrt(min(len(mean), _VECTOR_WEIGHT) / variance)
+    slope = USUAL_DEVIATION * np.sqrt(min(len(mean), _VECTOR_WEIGHT) / variance)
     for low, high, middle in zip(vectors.min(axis=0), vectors.max(axis=0), mean, strict=True):
         ends = np.unique([low, high])
         yield ends, slope * (ends - middle)

@@ -116,7 +116,7 @@ def _evidence(members: Sequence[Member]) -> str:
     best, worst = max(aucs, key=aucs.__getitem__), min(aucs, key=aucs.__getitem__)
     others = f", against {aucs[worst]:.3f} for {worst}" if worst != best else ""
     return (
-        f"Weights follow held-out AUC ({aucs[best]:.3f} for {best}{others}), and stay "
+        f"Weights follow held-out scores (AUC {aucs[best]:.3f} for {best}{others}), and stay "
         "spread where the labels are too few to tell families apart."
     )
 

@@ -12,6 +12,7 @@ from aucrank._validation.merit import Merit
 
 # The share of P's pairs that go to N, not U, when negatives far outnumber the known positives.
 _MOST_NEGATIVE_SHARE = 0.8
+_JUDGING_ROWS, _JUDGING_ROWS_PER_LABEL = 2000, 20
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ class WeightedLabels:
         weights = self.weights.copy()
         weights[rows] = 0
         return replace(self, weights=weights)
+
+    def thinned(self) -> "WeightedLabels":
+        """With only as many of the first unlabeled rows as a model needs that is to be judged, and not kept."""
+        unlabeled = np.flatnonzero(self.groups == U)
+        return self.without(unlabeled[max(_JUDGING_ROWS, int(_JUDGING_ROWS_PER_LABEL * self.effective_n_labels)) :])
 
     def take(self, rows: Ints) -> "WeightedLabels":
         return WeightedLabels(self.groups[rows], self.weights[rows], None if self.units is None else self.units[rows])

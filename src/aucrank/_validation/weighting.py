@@ -1,4 +1,4 @@
-"""Weights for a blend, from the candidates' held-out AUCs and from how well those are known."""
+"""Weights for a blend: those that rank the held-out rows best, kept as near their defaults as few labels demand."""
 
 from collections.abc import Sequence
 
@@ -7,37 +7,54 @@ import numpy as np
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import Pairs
 from aucrank._core.types import Floats, Ints
-from aucrank._evaluation.auc import placements
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
 from aucrank._validation.weighted_labels import WeightedLabels
 
-# With 30 labels, a candidate that trails the best by this many standard errors loses a factor of e in weight. Standard
-# errors from few labels are themselves unsure, so the temperature falls as labels grow.
-_TEMPERATURE = 2.0
-_PASSES = 3
-# From this many labels on, the weights are fitted by a RankSVM on the candidates' scores.
+# How much the held-out rows count against the defaults with 20 labels, and the power of the labels that it grows by.
+_EVIDENCE, _GROWTH = 4.0, 0.6
+# A pair is half won at equal scores, and the odds grow by e for each standard deviation over this.
+_SHARPNESS = 2.5
+# A positive costs _DEPTH_COST·d + log(d + _LEAST_DEPTH) at the depth d in the list. The logarithm weighs the top.
+_DEPTH_COST, _LEAST_DEPTH = 6.0, 0.015
+_STEPS = 15
+_MOST_UPPER = 1000
+# From this many labels on, the defaults no longer matter, and a RankSVM on the candidates' scores gives the weights.
 _STACKING_LABELS = 1000
 
 
 def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Floats:
-    """prior·exp(AUC / T), with T in standard errors of the differences between the candidates that are in the running.
+    """Minimize the held-out positives' mean cost, times the evidence, plus the weights' divergence from the `priors`.
 
-    With few labels the differences are mostly noise and the blend stays broad. With more it narrows to the best,
-    and with many the weights are fitted outright, which also credits a candidate for making different errors.
+    So a candidate gains weight by mending the others' errors, and not only by being good alone.
     """
     pairs, n_labels = labels.merit.pairs, labels.effective_n_labels
+    priors = np.divide(priors, priors.sum())
     if n_labels >= _STACKING_LABELS and (stacked := stacked_weights(pairs, scores, n_labels)).any():
         return np.asarray(stacked / stacked.sum())
-    aucs, influence = _aucs_and_influence(pairs, scores)
-    if labels.units is not None:  # The errors of one unit's rows add up, and do not average out.
-        influence = np.column_stack([np.bincount(labels.units, column) for column in influence.T])
-    weights: Floats = priors / priors.sum()
-    temperature = _TEMPERATURE * (30 / min(n_labels, 300)) ** 0.3
-    for _ in range(_PASSES):
-        variances = np.square(influence - (influence @ weights)[:, None]).sum(axis=0)
-        weights = priors * np.exp((aucs - aucs.max()) / (temperature * np.sqrt(variances @ weights) + 1e-9))
-        weights /= weights.sum()
+    if not pairs:
+        return priors
+    upper, upper_shares = scores[pairs[0].upper.rows[:_MOST_UPPER]], pairs[0].upper.shares[:_MOST_UPPER]
+    upper_shares = upper_shares * (_EVIDENCE * (n_labels / 20) ** _GROWTH / upper_shares.sum())
+    lower, lower_shares = _lower_rows(pairs, scores, priors)
+
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        lost = 0.5 + 0.5 * np.tanh(_SHARPNESS / 2 * (lower @ weights - (upper @ weights)[:, None]))
+        depths, ratios = lost @ lower_shares, np.log(weights / priors)
+        pulls = lost * (1 - lost) * lower_shares
+        pulls *= (_SHARPNESS * upper_shares * (_DEPTH_COST + 1 / (depths + _LEAST_DEPTH)))[:, None]
+        value = upper_shares @ (_DEPTH_COST * depths + np.log(depths + _LEAST_DEPTH)) + weights @ ratios
+        return float(value), pulls.sum(axis=0) @ lower - pulls.sum(axis=1) @ upper + ratios
+
+    weights, (value, gradient), stride = priors, objective(priors), 0.5
+    for _ in range(_STEPS):  # Exponentiated gradient descent.
+        trial = weights * np.exp((stride * (weights @ gradient - gradient)).clip(-3, 3))
+        trial /= trial.sum()
+        trial_value, trial_gradient = objective(trial)
+        if trial_value < value:
+            weights, value, gradient, stride = trial, trial_value, trial_gradient, min(1.3 * stride, 1)
+        else:
+            stride /= 3
     return weights
 
 
@@ -62,16 +79,12 @@ def stacked_weights(pairs: Sequence[Pairs], scores: Floats, n_labels: float) -> 
     return weights
 
 
-def _aucs_and_influence(pairs: Sequence[Pairs], scores: Floats) -> tuple[Floats, Floats]:
-    """Each column's AUC, and each row's part in its sampling error (DeLong's decomposition)."""
-    aucs, influence = np.zeros(scores.shape[1]), np.zeros(scores.shape)
-    for pair in pairs:
-        upper, lower = pair.upper, pair.lower
-        sides = list(zip(scores[upper.rows].T, scores[lower.rows].T, strict=True))
-        beaten = np.column_stack([placements(high, low, lower.shares) for high, low in sides])
-        beating = np.column_stack([placements(low, high, upper.shares) for high, low in sides])
-        auc = upper.shares @ beaten
-        aucs += pair.weight * auc
-        influence[upper.rows] += pair.weight * upper.shares[:, None] * (beaten - auc)
-        influence[lower.rows] += pair.weight * lower.shares[:, None] * (1 - beating - auc)
-    return aucs, influence
+def _lower_rows(pairs: Sequence[Pairs], scores: Floats, priors: Floats) -> tuple[Floats, Floats]:
+    """A few hundred rows' scores and shares that stand for the lower sides: all of the top, and fewer further down."""
+    rows = np.concatenate([comparison.lower.rows for comparison in pairs])
+    shares = np.concatenate([comparison.weight * comparison.lower.shares for comparison in pairs])
+    order = np.argsort(-(scores[rows] @ priors).astype(np.float32), kind="stable")
+    rates = np.minimum(40 / np.arange(1, len(rows) + 1) + 150 * shares[order], 1)
+    is_kept = np.diff(np.floor(rates.cumsum()), prepend=0) > 0
+    shares = (shares[order] / rates)[is_kept]
+    return scores[rows[order[is_kept]]], shares / shares.sum()

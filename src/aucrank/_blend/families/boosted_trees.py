@@ -15,14 +15,14 @@ _LEAST_LABELS = 150
 
 def families(context: Context) -> Iterator[Family]:
     if context.sample.labels.effective_n_labels >= _LEAST_LABELS:
-        yield BoostedTrees(context.sample, "boosted trees", prior=1.5, order=30, context=context)
+        yield BoostedTrees(context.sample, "boosted trees", prior=1.5, order=30, view=None, context=context)
 
 
 @dataclass(kw_only=True)
 class BoostedTrees(Family):
     context: Context
     n_trees: int = UNTUNED_TREES
-    reads_scaled = False
+    has_own_threads = True
 
     def out_of_fold_scores(self) -> Floats:
         self.n_trees, scores = Boosting(self.sample, deadline=self.context.deadline).tune()

@@ -1,7 +1,6 @@
-"""Linear models of the scaled columns. The focused one stretches the columns that tell the groups apart."""
+"""Linear models of the columns, bent and unbent."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from aucrank._blend.closed_form_family import ClosedFormFamily
 from aucrank._blend.context import Context
@@ -11,14 +10,11 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 
 def families(context: Context) -> Iterator[Family]:
-    yield LinearFamily(context.sample, "linear", prior=0.6, order=20, lightest=0.3)
-    if context.has_few_labels and context.has_enough_rows:
-        yield LinearFamily(context.sample, "focused linear", prior=0.8, order=70, focus=1)
+    yield LinearFamily(context.sample, "linear", prior=0.5, order=20, view=context.bent, lightest=0.3)
+    if context.has_enough_rows:
+        yield LinearFamily(context.sample, "unbent linear", prior=0.4, order=70, view=context.unbent, lightest=0.05)
 
 
-@dataclass(kw_only=True)
 class LinearFamily(ClosedFormFamily):
-    focus: float = 0
-
     def feature_map(self, labels: WeightedLabels) -> FeatureMap:
-        return self.stretching(labels, self.focus)
+        return self.stretching(labels, 0)

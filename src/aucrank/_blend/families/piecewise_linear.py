@@ -17,16 +17,26 @@ from aucrank._features.ramps import fit_ramps
 from aucrank._validation.weighted_labels import WeightedLabels
 
 _MOST_ADDITIVE_COLUMNS = 110
+# With fewer labels, hyperplanes add nothing to the other families.
+_LEAST_HYPERPLANE_LABELS = 150
 
 
 def families(context: Context) -> Iterator[Family]:
     sample = context.sample
     if context.has_enough_rows and sample.scaled.shape[1] <= _MOST_ADDITIVE_COLUMNS:
-        yield PiecewiseLinear(sample, "additive", prior=0.7, order=80, fit_map=partial(fit_ramps, standardize=True))
-    if context.has_enough_rows:
+        yield PiecewiseLinear(
+            sample, "additive", prior=1.2, order=45, view=context.bent, fit_map=partial(fit_ramps, standardize=True)
+        )
+    if sample.labels.effective_n_labels >= _LEAST_HYPERPLANE_LABELS:
         coding = partial(fit_local_coding, n_landmarks=DEFAULT_LANDMARKS, standardize=False)
         yield PiecewiseLinear(
-            sample, "K-hyperplane", prior=0.5, order=120, projection=context.whitened(), fit_map=coding
+            sample,
+            "K-hyperplane",
+            prior=0.5,
+            order=120,
+            view=context.bent,
+            projection=context.bent.whitened(20, 0.25, 0.05),
+            fit_map=coding,
         )
 
 

@@ -19,15 +19,18 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 def families(context: Context) -> Iterator[Family]:
     sample = context.sample
-    yield KernelFamily(sample, "focused kernel", prior=1, order=50, focus=0.8)
+    # The fewer the labels, the fewer columns a kernel can learn about.
+    focus = float(np.clip(20 / np.sqrt(sample.labels.effective_n_labels), 0.8, 2))
+    yield KernelFamily(
+        sample, "focused kernel", prior=1.2, order=50, view=context.bent, bandwidth=0.5 + focus / 4, focus=focus
+    )
     if context.has_enough_rows:
-        yield KernelFamily(sample, "narrow kernel", prior=0.8, order=90, bandwidth=0.45)
-        yield KernelFamily(sample, "whitened kernel", prior=0.8, order=110, projection=context.whitened(60, power=0.35))
+        yield KernelFamily(sample, "narrow kernel", prior=0.7, order=90, view=context.bent, bandwidth=0.45)
 
 
 @dataclass(kw_only=True)
 class KernelFamily(ClosedFormFamily):
-    bandwidth: float = 0.7
+    bandwidth: float
     focus: float = 0
 
     def feature_map(self, labels: WeightedLabels) -> FeatureMap:

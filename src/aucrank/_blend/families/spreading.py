@@ -1,20 +1,20 @@
 """Labels spread over an anchor graph. Unlabeled rows show where the data is dense, which few labels cannot."""
 
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
+from scipy import sparse
 
 from aucrank._blend.context import Context
 from aucrank._blend.family import Candidates, Family, GridFamily
 from aucrank._core.hashing import row_hashes
 from aucrank._core.labels import GROUPS
 from aucrank._core.matrices import dense, map_rows
+from aucrank._core.operators import DenseOperator
 from aucrank._core.types import Floats
 from aucrank._features.anchors import AnchorScorer, anchor_links, soft_log
+from aucrank._features.landmarks import squared_distances
 from aucrank._validation.weighted_labels import WeightedLabels
 
 _ANCHORS = 300
@@ -25,8 +25,10 @@ _STEPS = (1, 3, 10)
 
 def families(context: Context) -> Iterator[Family]:
     if context.has_few_labels and context.has_enough_rows:
-        yield Spreading(context.sample, "label spreading", prior=0.6, order=60)
-        yield Spreading(context.sample, "whitened spreading", prior=0.6, order=130, projection=context.whitened())
+        view = context.bent
+        yield Spreading(
+            context.sample, "label spreading", prior=1.8, order=42, view=view, projection=view.whitened(20, 0.25, 0.05)
+        )
 
 
 class Spreading(GridFamily):
@@ -61,9 +63,9 @@ class Spreading(GridFamily):
 
 def _anchors(points: Floats) -> Floats:
     """Rows in random order, moved a little towards the middle of their neighbours. Labels play no part."""
-    if len(points) <= 2 * _ANCHORS:
-        return points[:_ANCHORS]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Coinciding anchors are harmless.
-        centres = KMeans(_ANCHORS, init=points[:_ANCHORS], n_init=1, max_iter=2).fit(points).cluster_centers_
-    return dense(centres.astype(np.float32))  # Rounding hides the order in which threads added their sums.
+    anchors, rows = points[:_ANCHORS], DenseOperator(points)
+    for _ in range(2 * (len(points) > 2 * _ANCHORS)):
+        nearest = sparse.eye_array(_ANCHORS, format="csr")[squared_distances(rows, anchors).argmin(axis=1)]
+        sizes = nearest.sum(axis=0)[:, None]
+        anchors = np.where(sizes, nearest.T @ points / np.maximum(sizes, 1), anchors)
+    return anchors

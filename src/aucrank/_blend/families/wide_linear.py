@@ -15,12 +15,10 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 def families(context: Context) -> Iterator[Family]:
     if not context.sample.scaling.complete:
-        yield WideLinear(context.sample, "linear on all columns", prior=3, order=10)
+        yield WideLinear(context.sample, "linear on all columns", prior=8, order=10, view=None)
 
 
 class WideLinear(GridFamily):
-    reads_scaled = False
-
     @cached_property
     def _scaling(self) -> Scaling:
         return block_scaling(self.sample.X, self.sample.labels.weights)
