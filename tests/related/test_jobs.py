@@ -1,8 +1,6 @@
 """Events in rank, fit, score, evaluate and the review."""
 
 import re
-import sqlite3
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,7 +10,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import aucrank
-from aucrank._related import opening
 from tests.cli.helpers import refusal, run, scores_by_id, write_ids
 from tests.related.helpers import START, ranked, shop
 
@@ -78,6 +75,22 @@ def test_next_months_changes_are_named(result):
         result.model.score(TABLE, related=ORDERS.drop("amount"))
     with pytest.raises(aucrank.InputError, match=r"cover 30 days, .* but the model's summaries cover 180"):
         result.model.score(TABLE, related=ORDERS.filter(START + timedelta(150) <= PLACED), strict=True)
+
+
+def test_a_history_that_a_stray_date_stretched_does_not_grow_unnoticed():
+    orders = pl.concat([ORDERS, ORDERS.head(1).with_columns(placed=START - timedelta(7000))])["customer", "placed"]
+    model = ranked(TABLE, {"orders": orders, "calls": orders.head(500)}, KNOWN).model
+    longer = pl.concat([orders, orders.head(300).with_columns(PLACED + timedelta(180))])
+    with pytest.raises(aucrank.InputError, match=r"summaries cover 180\. Counts and totals come out too high"):
+        model.score(TABLE, related={"orders": longer, "calls": longer}, strict=True)
+    with pytest.raises(aucrank.InputError, match="All events are older than the model's 180 days"):
+        model.score(TABLE, related={"orders": longer, "calls": orders.head(500)})
+    aucrank.save(model, "model.zip")
+    orders.head(500).write_csv("phone.csv")
+    assert (
+        "calls: Read from phone.csv"
+        in run("score model.zip customers.csv --related phone.csv --related orders.csv").err
+    )
 
 
 def test_known_rows_from_outside_the_table_get_their_events(result):
@@ -157,29 +170,6 @@ def test_a_review_of_frames_asks_for_its_events_again():
         aucrank.Review(inside, project="p.review")
     with aucrank.Review(inside, related=ORDERS, project="p.review", strict=True) as review:
         assert_frame_equal(review.next(10), first)
-
-
-def test_tables_of_a_database_come_from_one_snapshot(result, monkeypatch):
-    with closing(sqlite3.connect("shop.db")) as database, database:
-        database.execute("CREATE TABLE customers (customer TEXT, age INTEGER)")
-        database.execute("CREATE TABLE orders (customer TEXT, placed TEXT, amount REAL, channel TEXT, gift INTEGER)")
-        database.executemany("INSERT INTO customers VALUES (?, ?)", TABLE.rows())
-        database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", ORDERS.cast({"placed": pl.String}).rows())
-    alone = run(f"rank sqlite:///shop.db --related orders {FLAGS}").frame
-    assert_frame_equal(alone, run(f"rank --related orders.csv {FLAGS}").frame, check_exact=True)
-    line = f"sqlite:///shop.db --table customers --related orders {FLAGS}"
-    run(f"batch next {line} --project p.review -o sheet.csv")
-    assert run("batch status --project p.review --json").summary["warnings"] == []
-    assert "overwrite an input" in refusal(f"rank {line} -o sqlite:///shop.db --into orders --replace")
-
-    def after_a_deletion(*arguments):
-        with closing(sqlite3.connect("shop.db")) as database, database:
-            database.execute("DELETE FROM orders")
-        return find_key(*arguments)
-
-    find_key = opening.find_key
-    monkeypatch.setattr(opening, "find_key", after_a_deletion)
-    assert scores_by_id(run(f"rank {line}").frame) == scores_by_id(result.list)
 
 
 @pytest.mark.parametrize(

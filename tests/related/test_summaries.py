@@ -112,6 +112,7 @@ def test_a_dirty_file_gives_the_same(plain, tmp_path):
     assert "'soon'" in said
     assert f"2 of the {ORDERS.height + 5} events have no date" in said
     assert "'pending'" in said
+    assert any("are spelled otherwise, such as 'c000 ' for 'C000'" in guess for guess in joined.guesses)
 
 
 def test_ids_that_lost_their_zeros_match_with_a_warning(plain):
@@ -132,6 +133,7 @@ def test_codes_and_the_calendar_are_not_added_up(plain):
     n = pl.int_range(pl.len())
     orders = ORDERS.with_columns(
         order_no=n,
+        refunded=pl.when("gift").then(PLACED.dt.epoch("s") + 9e6 + 0.5),
         item=500_000 + n * 7919 % 1000,
         store_id=n % 3,
         week=PLACED.dt.week(),
@@ -151,6 +153,21 @@ def test_a_stray_date_does_not_move_the_cut_off():
     assert "up to 2042-03-01, lie long after all others" in joined.warnings[0]
 
 
+@pytest.mark.parametrize("placeholder", ["9999-12-31", "1900-01-01", "1970-01-01", "1899-12-30"])
+def test_a_placeholder_is_no_date(plain, placeholder):
+    undated = ORDERS.head(50).with_columns(placed=datetime.fromisoformat(placeholder))
+    frame, joined = summarize(TABLE, pl.concat([ORDERS.filter(PLACED < END), undated]))
+    assert_same(frame, plain)
+    assert "50 of the" in joined.warnings[0] and "placeholder" in joined.warnings[0]
+
+
+def test_a_cut_off_within_a_day_cannot_split_dates_without_times():
+    orders = ORDERS.with_columns(PLACED.dt.date())
+    (warning,) = summarize(TABLE, orders, as_of="2024-05-31 23:59:59-04:00")[1].warnings
+    assert "all events of 2024-06-01 count" in warning
+    assert summarize(TABLE, orders, as_of=datetime(2024, 5, 31))[1].warnings == ()
+
+
 def test_events_that_end_long_before_the_cut_off_are_noticed():
     assert "every row looks inactive" in summarize(TABLE, ORDERS, as_of="2024-09-30")[1].warnings[0]
 
@@ -161,12 +178,15 @@ def test_of_several_dates_the_user_names_one(plain):
         summarize(TABLE, orders)
     assert_same(summarize(TABLE, orders, as_of=AS_OF, related_time="placed")[0], plain)
     assert_same(summarize(TABLE, orders.drop("shipped"), as_of=AS_OF)[0], plain)
+    orders = ORDERS.with_columns(returned_at=pl.when("gift").then(PLACED.dt.epoch("s") + 10**7).otherwise(0))
+    assert_same(summarize(TABLE, orders, as_of=AS_OF, related_time="placed")[0], plain)
 
 
 def test_an_events_own_number_is_not_taken_for_its_owner(tmp_path):
     table, orders = pl.DataFrame({"id": [1, 2, 3]}), pl.DataFrame({"id": [1, 2, 3], "company_id": [3, 3, 1]})
-    with pytest.raises(InputError, match="may number the events themselves"):
-        summarize(table, orders, id="id")
+    for name in ("company_id", "buyer"):
+        with pytest.raises(InputError, match=f"may number the events themselves.* one of '{name}'"):
+            summarize(table, orders.rename({"company_id": name}), id="id")
     table.write_csv(path := tmp_path / "companies_2024.csv")
     for frame, _ in (summarize(table, orders, id="id", related_id="company_id"), summarize(path, orders, id="id")):
         assert frame["orders: count"].to_list() == [1, 0, 2]

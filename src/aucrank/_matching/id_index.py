@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aucrank._core.errors import InputError
-from aucrank._core.types import Bools, Ints
+from aucrank._core.types import Ints
 from aucrank._io.reading.names import listed
 from aucrank._matching.labeling import label_text, number_key, text_key
 
@@ -29,12 +29,12 @@ class IdIndex:
         """The place of each ID that is spelled as the table spells it, and -1 for any other."""
         return _places(self.ids, label_text(cells))
 
-    def match(self, cells: pl.Series, source: str) -> tuple[Ints, Bools]:
-        """Each ID's place by the strictest rule that finds one, or -1; and which IDs match only as numbers."""
+    def match(self, cells: pl.Series, source: str) -> tuple[Ints, Ints]:
+        """Each ID's place by the strictest rule that finds one, or -1; and that rule: 1 as text, 2 as a number."""
         texts = label_text(cells).fill_null("")
         distinct = texts.unique().sort()
-        places, as_numbers = _places(self.ids, distinct), np.zeros(len(distinct), dtype=bool)
-        for rule in (text_key, number_key):
+        places, rules = _places(self.ids, distinct), np.zeros(len(distinct), dtype=np.int64)
+        for number, rule in enumerate((text_key, number_key), 1):
             if not len(rest := np.flatnonzero(places < 0)):
                 break
             keys, owners = self._by_text if rule is text_key else self._by_number
@@ -44,12 +44,12 @@ class IdIndex:
                 meanings = self.ids.gather(owners[first[unclear[0]] : last[unclear[0]] + 1]).sort()
                 raise InputError(
                     f"The ID {distinct[int(rest[unclear[0]])]!r} of {source} could mean {listed(meanings)}. "
-                    "Spell it as the table does."
+                    "Spell it as the table does, or leave out its events if it is neither."
                 )
             found = rest[first >= 0]
-            places[found], as_numbers[found] = owners[first[first >= 0]], rule is number_key
+            places[found], rules[found] = owners[first[first >= 0]], number
         own = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        return places[own], as_numbers[own]
+        return places[own], rules[own]
 
     @cached_property
     def _by_text(self) -> tuple[pl.Series, Ints]:

@@ -22,7 +22,7 @@ from aucrank._related.recipe import Clock
 _GLANCE_ROWS = 10_000
 _NAMED_LIKE_A_DATE = re.compile(r"(?i:date|timestamp|(^|[\W_])(ts|time|at|day|epoch)$)|[a-z](At|Time)$")
 # Unix times from 1990 to 2100.
-_UNIX_SECONDS = 6.3e8, 4.1e9
+UNIX_SECONDS = 6.3e8, 4.1e9
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def find_clock(events: Table, names: Sequence[str], asked: str | None, options: 
     types, units = {name: kind for name, kind in options.types.items() if name in names}, dict[str, int]()
     for name, column in glance.items():
         if name == asked or types.get(name) == "date" or (name not in types and _NAMED_LIKE_A_DATE.search(name)):
-            middle = _median(column, "number", ".")
+            middle = _median(column)
             if found := [unit for unit in (1, 10**3, 10**6, 10**9) if _is_unix_time(middle / unit)]:
                 types[name], units[name] = "number", found[0]
             elif name == asked or _is_date_number(middle):
@@ -98,18 +98,20 @@ def _surveyed(blocks: Iterator[Block], options: ColumnOptions) -> dict[str, Colu
     return reduce(Survey.merge, surveys).columns if surveys else {}
 
 
-def _median(column: ColumnSurvey, kind: str, style: str) -> float:
-    values, counts = column.of(kind).values(style).bins()
+def _median(column: ColumnSurvey) -> float:
+    """Of the positive numbers, since 0 and -1 often stand for no date."""
+    values, counts = column.of("number").values(".").bins()
+    values, counts = values[values > 0], counts[values > 0]
     return float(values[np.searchsorted(counts.cumsum(), counts.sum() / 2)]) if len(values) else np.nan
 
 
 def _is_unix_time(seconds: float) -> bool:
-    return _UNIX_SECONDS[0] <= seconds <= _UNIX_SECONDS[1]
+    return UNIX_SECONDS[0] <= seconds <= UNIX_SECONDS[1]
 
 
 def _is_date_number(value: float) -> bool:
     """Whether it is like 20240131, or an Excel serial from 1990 on."""
-    return 19900101 <= value <= 20991231 or SERIAL_1970 + _UNIX_SECONDS[0] / DAY <= value < SERIAL_2100
+    return 19900101 <= value <= 20991231 or SERIAL_1970 + UNIX_SECONDS[0] / DAY <= value < SERIAL_2100
 
 
 def _may_hold_dates(column: ColumnSurvey) -> bool:

@@ -48,7 +48,7 @@ def read_events(
 ) -> Events:
     """`columns` gives the table's own heading for each column to keep."""
     dated = replace(table, columns=tuple(columns), parts=tuple(_Dated(p, columns, clock) for p in table.parts))
-    days, drift, rows, undated = Counter[int](), Drift(), 0, 0
+    days, drift, rows, undated, has_times = Counter[int](), Drift(), 0, 0, False
 
     def first_pass() -> Iterator[Block]:
         nonlocal drift
@@ -63,6 +63,7 @@ def read_events(
         if clock is not None:
             seconds = block.frame[clock.name].to_numpy()
             undated += int(np.isnan(seconds).sum())
+            has_times = has_times or bool((seconds % DAY > 0).any())
             found, counts = np.unique(seconds[seconds < (as_of.end if as_of else np.inf)] // DAY, return_counts=True)
             days.update(dict(zip(found.astype(int).tolist(), counts.tolist(), strict=True)))
     if not rows:
@@ -76,6 +77,12 @@ def read_events(
         first = min(np.fmin.reduce(block.frame[clock.name].to_numpy(), initial=np.inf) for block in held.blocks())
         raise InputError(
             f"{table.name} has no event up to {as_of}: its first is of {show_day(int(first // DAY))}. Check --as-of."
+        )
+    # A cut-off at midnight, which ends a second later, is how many programs write a date.
+    if as_of is not None and as_of.end % DAY > 1 and as_of.end // DAY in days and not has_times:
+        warnings += (
+            f"{noun}: Its dates have no time of day, so all events of {show_day(as_of.end // DAY)} count, although "
+            f"they may lie after {as_of}. Give --as-of a date alone.",
         )
     return Events(noun, held, key, clock, rows, Period.of(days), undated, warnings)
 
@@ -110,6 +117,6 @@ def _on_dates(clock: Clock, drift: Drift, undated: int, rows: int) -> Iterator[s
     yield from (f"Column {clock.name!r} {text}" for text in column.misreadings(found, set()))
     if undated:
         yield (
-            f"{undated:,} of the {rows:,} events have no date in {clock.name!r}, and are left out, since they may lie "
-            "after the cut-off."
+            f"{undated:,} of the {rows:,} events have no date in {clock.name!r}, or a placeholder such as 1900-01-01. "
+            "They are left out, since they may lie after the cut-off."
         )

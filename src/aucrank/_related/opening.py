@@ -69,7 +69,7 @@ def open_anew(
         own = replace(options, ignore=(), types={column: options.types[name] for name, column in meant.items()})
         names = [name for name in table.columns if name not in ignored]
         dating = find_clock(table, names, time, own)
-        kept = [key, *(name for name in names if name not in dating.columns), *[dating.clock and dating.clock.name]]
+        kept = [key, *(name for name in names if name not in dating.columns), dating.clock and dating.clock.name]
         table = replace(table, guesses=(*table.guesses, *(f"{noun}: {guess}" for guess in dating.guesses)))
         found.append(read_events(noun, table, {name: name for name in kept if name}, key, dating.clock, as_of))
         plans.append(own)
@@ -86,6 +86,8 @@ def open_again(
     found, plans, headings = [], [], {}
     for recipe in recipes:
         table, clock = tables.get(recipe.noun) or next(renamed), recipe.clock
+        if recipe.noun not in tables and len(recipes) > 1:
+            table = replace(table, guesses=(*table.guesses, f"{recipe.noun}: Read from {table.name}, by its place."))
         columns = match_columns(table.columns, recipe.columns)
         stated = {recipe.key: asked.ids} | ({clock.name: asked.times} if clock else {})
         columns |= {name: own for name, names in stated.items() if (own := asked_column(table, names))}

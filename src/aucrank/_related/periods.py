@@ -14,7 +14,7 @@ from aucrank._columns.date_parsing import DAY, ORDERS, parse_dates
 from aucrank._core.errors import InputError
 from aucrank._core.types import Floats, Ints
 
-# At most this share of the events, at each end, may be strays, such as those of 9999-12-31 or a mistyped year.
+# At most this share of the events, at each end, may be strays, such as those of a mistyped year.
 _STRAY_SHARE = 0.01
 # A gap before strays is longer than so many days, and than this share of the period.
 _STRAY_GAP_DAYS, _STRAY_GAP_SHARE = 30, 0.25

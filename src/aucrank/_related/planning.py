@@ -12,6 +12,7 @@ from aucrank._columns.evidence import ColumnSurvey, is_named_like_identifier
 from aucrank._columns.kinds.category import Category
 from aucrank._io.reading.names import listed
 from aucrank._io.table import Block
+from aucrank._related.clocks import UNIX_SECONDS
 from aucrank._related.events import Events
 from aucrank._related.periods import Cutoff
 from aucrank._related.recipe import Measure, Recipe, Statistic, measure_name
@@ -63,7 +64,7 @@ def plan(events: Events, blocks: Iterable[Block], cutoff: Cutoff | None, options
     ]
     guesses = [*_inferred(surveyed, schema.names, options).guesses]
     guesses += [
-        f"Column {name!r} holds only long whole numbers, which are taken for codes "
+        f"Column {name!r} holds only long numbers, which are taken for codes or times "
         f"(--type {shlex.quote(f'{name}=number')} adds them up)."
         for name in long_codes
     ]
@@ -100,8 +101,10 @@ def _is_added_up(column: Column) -> bool:
 
 
 def _holds_codes(column: Column, surveyed: ColumnSurvey) -> bool:
+    """Or Unix times, which may have fractions, and may lie after the cut-off."""
     values = surveyed.of("number").values(".")
-    return column.kind == "number" and values.checksum is not None and values.low >= 10 ** (_CODE_DIGITS - 1)
+    least = UNIX_SECONDS[0] if values.checksum is None else 10 ** (_CODE_DIGITS - 1)
+    return column.kind == "number" and values.low >= least
 
 
 def _levels(column: Column, events: int) -> list[str]:

@@ -15,8 +15,10 @@ Statistic: TypeAlias = Literal[
     "total", "mean", "lowest", "highest", "share",
 ]  # fmt: skip
 
-# The seconds from 1970 to the years 1 and 10000. A database's "infinity" lies outside.
-_EARLIEST, _LATEST = -62135596800, 253402300800
+# What databases and spreadsheets write for "no date" or "never": these midnights, and all beyond the two bounds.
+_EARLIEST, *_PLACEHOLDERS, _LATEST = np.array(
+    ["0001-01-02", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "2099-12-31"], "M8[s]"
+).astype(np.int64)
 
 
 @record("related.clock")
@@ -35,7 +37,9 @@ class Clock:
     def seconds(self, cells: Cells) -> Floats:
         """Since 1970, with NaN where there is no date."""
         seconds = np.floor(cells.values / self.per_second)
-        return np.where((seconds >= _EARLIEST) & (seconds < _LATEST), seconds, np.nan)
+        return np.where(
+            (seconds >= _EARLIEST) & (seconds < _LATEST) & ~np.isin(seconds, _PLACEHOLDERS), seconds, np.nan
+        )
 
 
 @record("related.measure")

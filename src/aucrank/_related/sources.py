@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
@@ -99,21 +99,32 @@ def asked_column(events: Table, names: Sequence[str]) -> str | None:
 def find_key(events: Table, id_column: str, owner: str | None) -> str:
     """The column that is named after the main table, as customer_id is after customers, or else like its IDs."""
     wanted = _letters(id_column)
-    owners = [] if owner is None else [_letters(owner), _letters(singular(owner))]
-    foreign = [name for name in events.columns if _letters(name) in {own + wanted for own in owners}]
+    foreign = named_after(owner, events.columns, id_column)
     same = [name for name in events.columns if _letters(name) == wanted]
     if len(found := foreign or ([id_column] if id_column in same else same)) != 1:
         raise InputError(
             f"--related: {events.name} has no column {id_column!r}. Its columns are {listed(events.columns, 40)}. "
             "Say which one holds the IDs with --related-id."
         )
-    rivals = [name for name in events.columns if name not in same and _letters(name).endswith(wanted)]
+    ending = "" if is_generic(id_column) else wanted
+    rivals = [name for name in events.columns if name not in same and _letters(name).endswith(ending)]
     if not foreign and rivals and _never_repeats(events, found[0]):
         raise InputError(
             f"--related: column {found[0]!r} of {events.name} does not repeat, so it may number the events themselves. "
-            f"Say with --related-id which column holds the IDs: that one, or one of {listed(rivals)}."
+            f"Say with --related-id which column holds the IDs: that one, or one of {listed(rivals, 40)}."
         )
     return found[0]
+
+
+def is_generic(column: str) -> bool:
+    """Whether any table may call the numbers of its own rows so."""
+    return _letters(column) in ("id", "key", "no", "nr", "number", "pk", "rowid", "uuid")
+
+
+def named_after(owner: str | None, columns: Iterable[str], ending: str = "") -> list[str]:
+    """The columns such as customer_id, for the owner customers and the ending id."""
+    names = {_letters(noun + ending) for noun in (owner, singular(owner))} if owner else set()
+    return [name for name in columns if _letters(name) in names]
 
 
 def singular(noun: str) -> str:

@@ -23,7 +23,7 @@ from aucrank._related.planning import MOST_ACTIVE_DAYS, description, plan
 from aucrank._related.recipe import Measure, Recipe, measure_name
 from aucrank._related.tallies import Tallies
 
-# Events cover too short a period if it is under this share of the one that the model was fitted on.
+# The events' period and that of the model's fit differ if one is under this share of the other.
 _SHORT = 0.8
 # Fewer events than this say little of the period that they were drawn from.
 FEW_EVENTS = 100
@@ -78,11 +78,13 @@ def summarize_again(
     columns = _columns(tallies, recipe)
     warnings = [*join.warnings(), *drift.warnings(recipe.schema, allow_drift)]
     if events.period is not None and cutoff is not None and events.period.events >= FEW_EVENTS:
-        covered = cutoff.days_from(events.period.first)
-        if covered < _SHORT * recipe.covered_days:
+        # More days than at the fit are summarized only if a stray date stretched its history.
+        covered, fitted = min(cutoff.days_from(events.period.first), join.days), recipe.covered_days
+        if min(covered, fitted) < _SHORT * max(covered, fitted):
+            remedy = "low, so pass the earlier events too" if covered < fitted else "high, so leave out the earliest"
             warnings.append(
                 f"The events cover {covered:,} days, from {show_day(events.period.first)}, but the model's summaries "
-                f"cover {recipe.covered_days:,}. Counts and totals come out too low, so pass the earlier events too."
+                f"cover {fitted:,}. Counts and totals come out too {remedy}."
             )
     return _named(events, Summarized(recipe, columns, (), tuple(join.account(recipe, columns)), tuple(warnings)))
 
@@ -106,8 +108,8 @@ class _Join:
             self.counts.update(later=int((ages < 0).sum()), older=int((ages >= self.days).sum()))
             timely = np.flatnonzero((ages >= 0) & (ages < self.days))
             ids = label_text(block.frame[events.key].gather(timely))
-            entities, as_numbers = self.index.match(ids, events.name)
-            for cause, flagged in (("unmatched", entities < 0), ("as numbers", as_numbers)):
+            entities, rules = self.index.match(ids, events.name)
+            for cause, flagged in (("unmatched", entities < 0), ("as text", rules == 1), ("as numbers", rules == 2)):
                 self.counts[cause] += int(flagged.sum())
                 if first := ids.filter(flagged).replace("", None).min():
                     self.examples[cause] = min(str(first), self.examples.get(cause, str(first)))
@@ -132,19 +134,28 @@ class _Join:
             f"Joined {counts['used']:,} events{dates} on {events.key!r} to {active:,} of the {total:,} IDs."
             + f" Left out {left_out}." * bool(left_out)
         )
+        if counts["as text"]:
+            yield f"The IDs of {counts['as text']:,} events are spelled otherwise, such as {self._example('as text')}."
 
     def warnings(self) -> Iterator[str]:
         if not self.counts["used"]:
             yield self._no_match()
         if count := self.counts["as numbers"]:
-            given = self.examples["as numbers"]
-            (place,), _ = self.index.match(pl.Series([given]), self.events.name)
             yield (
-                f"The IDs of {count:,} events match only as numbers, such as {given!r} for "
-                f"{self.index.ids[int(place)]!r}. A spreadsheet may have changed them."
+                f"The IDs of {count:,} events match only as numbers, such as {self._example('as numbers')}. A "
+                "spreadsheet may have changed them."
             )
 
+    def _example(self, cause: str) -> str:
+        (place,), _ = self.index.match(pl.Series([self.examples[cause]]), self.events.name)
+        return f"{self.examples[cause]!r} for {self.index.ids[int(place)]!r}"
+
     def _no_match(self) -> str:
+        if self.counts["older"] and not self.counts["unmatched"]:
+            return (
+                f"All events are older than the model's {self.days:,} days up to {self.cutoff}. Export them again, or "
+                "pass an earlier --as-of."
+            )
         example = self.examples.get("unmatched")
         return (
             f"No event belongs to a row of the table. Column {self.events.key!r} holds "
