@@ -4,6 +4,7 @@ import shlex
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
 
 import duckdb
@@ -12,12 +13,19 @@ import psycopg
 import pytest
 
 from aucrank._io.reading import ReadOptions, open_table
+from tests.cli.helpers import run
 
 FLAGS = "--id id --ignore truth --method samult"
 
 
 def only(*kinds):
     return pytest.mark.parametrize("shop", kinds, indirect=True)
+
+
+@cache
+def from_files(flags):
+    """The list of table.csv, which is the same for every shop."""
+    return run(f"rank table.csv --positives known.txt {FLAGS} {flags}").out
 
 
 @dataclass

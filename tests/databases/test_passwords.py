@@ -60,6 +60,22 @@ def test_a_url_in_the_wrong_place_or_form_is_not_echoed(line):
     assert "hunter2" not in refusal(line.format(url="'postgresql://ann:hunter2@x hunter2@127.0.0.1/crm'"))
 
 
+@only("sqlite")
+def test_a_password_within_a_query_reaches_no_project(shop):
+    for flag, login in (
+        ("--query", "host=127.0.0.1 password=hunter2"),
+        ("--query", "password = hunter2 dbname = crm"),
+        ("--table customers --related", "postgresql://ann:hunter2@127.0.0.1/crm"),
+    ):
+        query = shlex.quote(f"SELECT *, '{login}' AS login FROM customers")
+        message = refusal(f"batch next {shop.arg} {flag} {query} --positives known {FLAGS} --project p.review")
+        assert "holds a password" in message and "hunter2" not in message
+    assert (
+        shop.read(query="SELECT id FROM known WHERE id NOT LIKE '%user=%password=%' OR id LIKE 'ftp://%:%@%'").height
+        == 25
+    )
+
+
 @only("postgresql")
 def test_no_output_holds_the_password(shop):
     done = run(f"{shop.rank} -o {shop.arg} --into ranked --save model.zip --report report.html --json --verbose")

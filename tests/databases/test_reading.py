@@ -17,7 +17,7 @@ import aucrank
 from aucrank._io.databases import database, local_copy
 from aucrank._io.reading import ReadOptions, databases, open_table
 from tests.cli.helpers import refusal, run
-from tests.databases.helpers import FLAGS, frame_of, only
+from tests.databases.helpers import FLAGS, frame_of, from_files, only
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 
@@ -29,7 +29,7 @@ def small_batches(monkeypatch):
 
 
 def test_a_table_gives_the_list_of_its_csv_file(shop):
-    expected = run(f"rank table.csv --positives known.txt {FLAGS} --reasons 1").out
+    expected = from_files("--reasons 1")
     assert expected.count("\n") == 276
     assert run(f"{shop.rank} --reasons 1").out == expected
     queries = (
@@ -156,6 +156,13 @@ def test_each_fault_gets_one_message(shop):
         assert words in refusal(f"rank {shop.arg} {flags} --id id")
     Path("known").write_text("C0-00001\n")
     assert "both a file and a table" in refusal(shop.rank)
+
+
+@only("sqlite")
+@pytest.mark.parametrize("column", ["customer_id", "customer"])
+def test_the_numbers_of_cases_are_not_taken_for_their_customers(shop, column):
+    shop.run(f"CREATE TABLE cases AS SELECT rowid AS id, id AS {column} FROM known")
+    assert f"those of its column '{column}'" in refusal(f"rank {shop.arg} --table customers --positives cases {FLAGS}")
 
 
 @only("sqlite", "duckdb")

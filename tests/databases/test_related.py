@@ -7,7 +7,7 @@ import pytest
 from aucrank._io.databases import local_copy
 from aucrank._io.reading import databases
 from tests.cli.helpers import refusal, run
-from tests.databases.helpers import FLAGS, only
+from tests.databases.helpers import from_files, only
 
 
 @pytest.fixture
@@ -21,17 +21,28 @@ def _purchases(shop):
 
 @pytest.mark.usefixtures("_purchases")
 def test_a_table_of_events_gives_the_list_of_its_csv_file(shop):
-    expected = run(f"rank table.csv --positives known.txt {FLAGS} --related purchases.csv --as-of 2024-06-01").out
+    expected = from_files("--related purchases.csv --as-of 2024-06-01")
     assert run(f"{shop.rank} --related purchases --as-of 2024-06-01").out == expected
     assert "overwrite an input" in refusal(f"{shop.rank} --related purchases -o {shop.arg} --into purchases --replace")
+
+
+@only("duckdb")
+@pytest.mark.usefixtures("_purchases")
+def test_the_ids_of_events_alone_go_back_in_their_type(shop):
+    shop.run("CREATE TABLE sales AS SELECT md5(id)::uuid AS id, day FROM purchases")
+    labels = "--id id --positives 'SELECT md5(id) FROM known' --method samult"
+    run(f"rank {shop.arg} --related sales {labels} -o {shop.arg} --into r")
+    buyers = shop.run("SELECT DISTINCT md5(id)::uuid FROM purchases WHERE id NOT IN (SELECT id FROM known)")
+    assert sorted(shop.run("SELECT id FROM r")) == sorted(buyers)
 
 
 @only("postgresql")
 @pytest.mark.usefixtures("_purchases")
 def test_events_come_from_the_tables_snapshot_and_a_review_finds_them_again(shop, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", shop.password)
-    run(f"batch next {shop.arg} --related purchases --id id --positives known --project p.review")
-    assert "Warning" not in run("batch status --project p.review").out
+    query = f"SELECT id, day FROM purchases -- {'long ' * 60}"
+    run(f"batch next {shop.arg} --related '{query}' --id id --positives known --project p.review --method samult")
+    assert run("batch status --project p.review --json").summary["warnings"] == []
 
     def empty_then_copy(*arguments):
         shop.run("DELETE FROM purchases", "DELETE FROM customers", "DELETE FROM known")

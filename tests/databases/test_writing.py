@@ -10,7 +10,7 @@ from aucrank._io import destination
 from aucrank._io.databases.postgres import PostgreSQL
 from aucrank._io.reading import ReadOptions
 from tests.cli.helpers import attempt, refusal, run
-from tests.databases.helpers import FLAGS, only
+from tests.databases.helpers import FLAGS, from_files, only
 
 OLD = "CREATE TABLE ranked AS SELECT 'old' AS id"
 
@@ -33,10 +33,12 @@ def write(shop, frames, into="ranked"):
 
 
 def test_the_list_goes_back_to_the_database_that_it_came_from(shop):
-    run(f"{shop.rank} --keep c --reasons 1 -o list.parquet")
     done = run(f"{shop.rank} --keep c --reasons 1 -o {shop.arg} --into ranked --save model.zip")
     assert done.out == "" and "Wrote the table 'ranked' of shop" in done.err
-    assert shop.run("SELECT * FROM ranked ORDER BY rank") == pl.read_parquet("list.parquet").rows()
+    assert (
+        shop.run("SELECT * FROM ranked ORDER BY rank")
+        == pl.read_csv(from_files("--keep c --reasons 1").encode()).rows()
+    )
 
     score = f"score model.zip {shop.arg} --table customers -o {shop.arg} --into ranked"
     assert "already has a table 'ranked'. Pass --replace" in refusal(score)
@@ -99,6 +101,14 @@ def test_ids_and_kept_columns_go_back_in_their_types(shop):
         f't."{name}" = r."{name}" AND pg_typeof(t."{name}") = pg_typeof(r."{name}")' for name in ("id", *kept)
     )
     assert shop.run(f"SELECT count(*) FROM sales.t AS t JOIN sales.r AS r ON {same}") == [(275,)]
+
+
+@only("duckdb")
+def test_a_schema_may_be_named_like_its_file(shop):
+    shop.run("CREATE SCHEMA shop")
+    for name in ("old", "new"):
+        write(shop, [pl.DataFrame({"id": [name]})], into="shop.ranked")
+    assert shop.read(table="shop.ranked").rows() == [("new",)]
 
 
 @only("postgresql")

@@ -139,7 +139,8 @@ class IntoFlags:
         if self.into is None:
             parse_url(output)
             raise InputError("-o names a database. Say which table to write with --into NAME.")
-        return checked_destination(output, self.into, self.replace, given.data, given.reading, others)
+        events = given.related.sources.values()
+        return checked_destination(output, self.into, self.replace, given.data, given.reading, others, events)
 
 
 @Parameter(name="*", group=_CUT)

@@ -83,34 +83,45 @@ class Destination:
 
 
 def checked_destination(
-    url: str, into: str, replace: bool, source: object, reading: ReadOptions, others: Iterable[object] = ()
+    url: str,
+    into: str,
+    replace: bool,
+    source: object,
+    reading: ReadOptions,
+    others: Iterable[object] = (),
+    events: Iterable[str] = (),
 ) -> Destination:
-    """Refuse before any work what could not be written. `source`, `reading` and `others` are what the job reads."""
+    """Refuse before any work what could not be written. `source`, `reading` and `others` are what the job reads.
+
+    Without a main table, the IDs come from the `events`.
+    """
     if (table := split_name(into)) is None:
         raise InputError(f"--into is {into!r}. Give NAME or SCHEMA.NAME, with double quotes around a name with a dot.")
-    read_from, uuids = None, set[str]()
+    main, read_from, uuids = reading.table or reading.query, None, set[str]()
     if is_url(source):
         with connected(source) as database:
-            read_from, uuids = _about_input(database, reading)
+            read_from, uuids = _about_input(database, [main] if main else events)
     file = (address := parse_url(url)).file
     destination = Destination(address, table, replace, frozenset(uuids), file is not None and not file.exists())
     with destination.transaction() as database:
         if (old := destination.existing(database)) is None:
             database.create(table, {"score": "double precision"})  # A trial of the user's rights, never committed.
-        elif database.identity() == read_from and old in _read_by(database, [reading.table, reading.query, *others]):
+        elif database.identity() == read_from and old in _read_by(database, [main, *others]):
             raise InputError(f"Writing {destination} would overwrite an input. Give --into another name.")
     if file is not None and destination.is_new:
         file.unlink(missing_ok=True)
     return destination
 
 
-def _about_input(database: Database, reading: ReadOptions) -> tuple[object, set[str]]:
-    """The database's identity, and the input's columns of UUIDs."""
+def _about_input(database: Database, inputs: Iterable[str]) -> tuple[object, set[str]]:
+    """The database's identity, and the columns that hold UUIDs in all these tables and queries."""
     try:
         with database.snapshot():
-            named = tables_named(reading.table, database.tables()) if reading.table else []
-            query = named[0].select_all if named else reading.query
-            return database.identity(), database.uuid_columns(query) if query and is_query(query) else set()
+            tables, uuids = database.tables(), []
+            for text in inputs:
+                query = database.select_all(named[0]) if (named := tables_named(text, tables)) else text
+                uuids.append(database.uuid_columns(query) if is_query(query) else set())
+            return database.identity(), set.intersection(*uuids or [set()])
     except database.errors:  # Reading the table is about to name the fault.
         return None, set()
 

@@ -29,14 +29,6 @@ class TableName(NamedTuple):
     schema: str
     name: str
 
-    @property
-    def sql(self) -> str:
-        return ".".join(quoted(part) for part in self if part)
-
-    @property
-    def select_all(self) -> str:
-        return f"SELECT * FROM {self.sql}"
-
     def __str__(self) -> str:
         return ".".join(filter(None, self))
 
@@ -73,6 +65,12 @@ class Database(ABC):
     def identity(self) -> object:
         """Equal for two connections to one database, however their URLs are spelled."""
 
+    def sql_name(self, table: TableName) -> str:
+        return ".".join(quoted(part) for part in table if part)
+
+    def select_all(self, table: TableName) -> str:
+        return f"SELECT * FROM {self.sql_name(table)}"
+
     def uuid_columns(self, query: str) -> set[str]:
         """The result's columns that hold UUIDs, which are read as text."""
         return set()
@@ -85,9 +83,9 @@ class Database(ABC):
 
     def create(self, table: TableName, types: dict[str, str], replacing: TableName | None = None) -> None:
         if replacing is not None:
-            self.connection.execute(f"DROP TABLE {replacing.sql}")
+            self.connection.execute(f"DROP TABLE {self.sql_name(replacing)}")
         columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items())
-        self.connection.execute(f"CREATE TABLE {table.sql} ({columns})")
+        self.connection.execute(f"CREATE TABLE {self.sql_name(table)} ({columns})")
 
     def sql_type(self, dtype: pl.DataType) -> str:
         if isinstance(dtype, pl.Datetime):

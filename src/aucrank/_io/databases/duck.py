@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow
 
 from aucrank._core.errors import InputError
-from aucrank._io.databases.database import Batches, Database, TableName, fetch_size
+from aucrank._io.databases.database import Batches, Database, TableName, fetch_size, quoted
 from aucrank._io.databases.urls import DatabaseUrl
 
 # Options in the URL override these.
@@ -78,8 +78,8 @@ class DuckDB(Database):
         result = self._relation(query)
         types = result.types
         if self._limits_memory:
-            stored = self._rows("SELECT schema_name, table_name FROM duckdb_tables()")
-            is_scan = any(query == TableName(*table).select_all for table in stored)
+            stored = self._rows("SELECT database_name, schema_name, table_name FROM duckdb_tables()")
+            is_scan = any(query == f"SELECT * FROM {'.'.join(map(quoted, parts))}" for parts in stored)
             self._rows(f"SET memory_limit = '{(_SCAN_MB if is_scan else _QUERY_MB) + _COLUMN_MB * len(types)}MB'")
         projected = result.project(", ".join(f"{_readable(f'#{i}', kind)} AS c{i}" for i, kind in enumerate(types, 1)))
 
@@ -89,6 +89,11 @@ class DuckDB(Database):
                     yield [_series(pl.Series(cells), kind) for cells, kind in zip(batch.columns, types, strict=True)]
 
         return result.columns, batches()
+
+    def sql_name(self, table: TableName) -> str:
+        """With the catalog, or a schema that is named like the file would be ambiguous."""
+        ((catalog,),) = self._rows("SELECT current_database()")
+        return f"{quoted(catalog)}." * (table.schema not in ("", "temp")) + super().sql_name(table)
 
     def uuid_columns(self, query: str) -> set[str]:
         result = self._relation(query)
@@ -100,7 +105,7 @@ class DuckDB(Database):
     def insert(self, table: TableName, frame: pl.DataFrame) -> None:
         name = f"aucrank_{token_hex(8)}"
         self.connection.register(name, pyarrow.table([cells.to_arrow() for cells in frame], frame.columns))
-        self._rows(f"INSERT INTO {table.sql} SELECT * FROM {name}")
+        self._rows(f"INSERT INTO {self.sql_name(table)} SELECT * FROM {name}")
         self.connection.unregister(name)
 
     @classmethod

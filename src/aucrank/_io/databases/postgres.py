@@ -107,13 +107,13 @@ class PostgreSQL(Database):
 
     def create(self, table: TableName, types: dict[str, str], replacing: TableName | None = None) -> None:
         """A table that keeps its columns is only emptied, so that its views, grants and indexes remain."""
-        if replacing is not None and self._run(_COLUMNS, replacing.sql).fetchall() == list(types.items()):
-            self._run(f"TRUNCATE ONLY {replacing.sql}")
+        if replacing is not None and self._run(_COLUMNS, self.sql_name(replacing)).fetchall() == list(types.items()):
+            self._run(f"TRUNCATE ONLY {self.sql_name(replacing)}")
         else:
             super().create(table, types, replacing)
 
     def insert(self, table: TableName, frame: pl.DataFrame) -> None:
-        with self.connection.cursor().copy(f"COPY {table.sql} FROM STDIN") as copy:
+        with self.connection.cursor().copy(f"COPY {self.sql_name(table)} FROM STDIN") as copy:
             for row in frame.iter_rows():
                 copy.write_row(row)
 

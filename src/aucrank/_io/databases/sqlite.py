@@ -61,7 +61,7 @@ class SQLite(Database):
 
     def insert(self, table: TableName, frame: pl.DataFrame) -> None:
         columns = [self._stored(cells.alias("")).to_list() for cells in frame]
-        statement = f"INSERT INTO {table.sql} VALUES ({', '.join('?' * frame.width)})"
+        statement = f"INSERT INTO {self.sql_name(table)} VALUES ({', '.join('?' * frame.width)})"
         self.connection.executemany(statement, zip(*columns, strict=True))
 
     @classmethod

@@ -19,6 +19,11 @@ from aucrank._io.reading.names import listed, unique_names
 from aucrank._io.table import Table
 
 _QUERY = re.compile(r"(?:\s|\(|--.*|/\*(?s:.*?)\*/)*+(?:select|with|values|from|table)[\s(*\"']", re.IGNORECASE)
+# A login within a query, as dblink and postgres_scan take one: in a URL, or among a connection string's settings.
+_LOGIN = re.compile(
+    r"\w://[^\s:/'%]*:[^\s/']+@|['$](?=[^']*\b(?:host|hostaddr|dbname|user)\s*=)[\w\s=.:/,@?&-]*\bpassword\s*=",
+    re.IGNORECASE,
+)
 
 # Other inputs of a job, each with its flag. A text that names no file is a table of the database, or a query.
 Beside = Iterable[tuple[str, Any]]
@@ -95,8 +100,13 @@ def _held(tables: Mapping[TableName, bool]) -> str:
 def _read(database: Database, flag: str, source: TableName | str) -> Table:
     """A query's text stays out of the table's name, and so out of summaries and reports."""
     if isinstance(source, TableName):
-        name, query = f"{source.name} in {database.name}", source.select_all
+        name, query = f"{source.name} in {database.name}", database.select_all(source)
         failing = database.failing_as(f"Cannot read {name}", "Check your rights to it, and the connection.")
+    elif _LOGIN.search(source):
+        raise InputError(
+            f"{flag} holds a password, and a review's project keeps a query's text. Give the password in PGPASSWORD, "
+            "a DuckDB secret or a user mapping, or read through a view."
+        )
     else:
         name, query = f"the query{f' of {flag}' * (flag != '--query')} on {database.name}", source
         failing = database.failing_as(
