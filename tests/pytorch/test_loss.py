@@ -50,7 +50,7 @@ def test_value_and_gradient_are_those_of_the_listed_pairs(loss, max_fpr, step):
             scores, y = batch(rows, rows, labels, step)
             found = with_gradient(lambda s: ours(s, y), scores)  # noqa: B023
             expected = with_gradient(lambda s: listed(s, y, loss, max_fpr=max_fpr), scores)  # noqa: B023
-            torch.testing.assert_close(found, expected, rtol=1e-12, atol=1e-13)
+            np.testing.assert_allclose(np.append(*found), np.append(*expected), 1e-12, 1e-13, equal_nan=False)
 
 
 def test_a_worked_example_of_the_top_share():
@@ -66,6 +66,15 @@ def test_first_and_second_derivatives_match_finite_differences(loss, max_fpr):
     ours = AUCLoss(loss, gamma=(1, 2, 3), max_fpr=max_fpr)
     assert torch.autograd.gradcheck(lambda s: ours(s, y), scores.requires_grad_())
     assert torch.autograd.gradgradcheck(lambda s: ours(s, y), scores)
+
+
+@VARIANTS
+@pytest.mark.filterwarnings("ignore:torch.searchsorted")
+def test_torch_func_gives_each_member_of_an_ensemble_its_gradient(loss, max_fpr):
+    (scores, y), ours = batch(14), AUCLoss(loss, max_fpr=max_fpr)
+    members = torch.stack([scores, -2 * scores])
+    found = torch.func.vmap(torch.func.grad(lambda s: ours(s, y)))(members)
+    np.testing.assert_allclose(found, [with_gradient(lambda s: ours(s, y), own)[1] for own in members], atol=1e-13)
 
 
 @VARIANTS

@@ -24,17 +24,28 @@ def squared(scores: Tensor, upper: Tensor, lower: Tensor) -> Tensor:
 class _SquaredHinge(torch.autograd.Function):
     """ℓ(z) = max(0, 1 − z)². Autograd would find each slope as the difference of two large sums, and lose digits."""
 
-    @staticmethod
-    def forward(context: Any, scores: Tensor, upper: Tensor, lower: Tensor) -> Tensor:
-        value, slopes = _sweep(scores, upper, lower)
-        context.save_for_backward(scores, upper, lower, slopes)
-        return value
+    # This, and a context that is set up apart, let `torch.func` transform it.
+    generate_vmap_rule = True
 
     @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None]:
+    def forward(scores: Tensor, upper: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
+        return _sweep(scores, upper, lower)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Tensor, ...], output: tuple[Tensor, Tensor]) -> None:
+        context.mark_non_differentiable(output[1])
+        context.save_for_backward(*inputs, output[1])
+
+    @staticmethod
+    def backward(context: Any, outer: Tensor, _: Tensor) -> tuple[Tensor, None, None]:
         *inputs, slopes = context.saved_tensors
         # For a second derivative, the slopes need a graph of their own.
         return outer * (_sweep(*inputs)[1] if torch.is_grad_enabled() else slopes), None, None
+
+
+def squared_hinge(scores: Tensor, upper: Tensor, lower: Tensor) -> Tensor:
+    value: Tensor = _SquaredHinge.apply(scores, upper, lower)[0]
+    return value
 
 
 def _sweep(scores: Tensor, upper: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,4 +98,4 @@ def _from_the_top(values: Tensor) -> Tensor:
     return values.flip(-1).cumsum(-1).flip(-1)
 
 
-RISKS = {"squared_hinge": _SquaredHinge.apply, "squared": squared}
+RISKS = {"squared_hinge": squared_hinge, "squared": squared}
