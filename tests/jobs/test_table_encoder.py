@@ -117,6 +117,24 @@ def test_columns_go_by_name_and_the_index_is_no_feature(table):
         encoder.transform(frame[["paid"]])
 
 
+def test_the_dtype_of_a_column_does_not_change_its_features(table):
+    frame = table[0].select("plan", "paid", "active", zip=pl.int_range(pl.len()) % 3 + 10001).to_pandas()
+    encoder = TableEncoder(types={"zip": "category"}).fit(frame)
+    nullable = frame.convert_dtypes(), frame.convert_dtypes(dtype_backend="pyarrow")
+    for other in (*nullable, frame.astype("category"), frame.astype(object), frame.astype({"zip": float})):
+        np.testing.assert_array_equal(encoder.transform(other), encoder.transform(frame))
+
+
+def test_columns_that_cannot_be_found_by_name_are_refused(table):
+    frame = table[0].select("plan", "paid")
+    for call in (TableEncoder().fit, TableEncoder().fit(frame).transform):
+        with pytest.raises(InputError, match="several columns named 'paid'"):
+            call(frame.to_pandas()[["plan", "paid", "paid"]])
+        for other in (frame.to_arrow(), frame.lazy(), frame.to_dicts(), frame.to_dict()):
+            with pytest.raises(InputError, match="into a pandas or polars frame"):
+                call(other)
+
+
 @pytest.mark.parametrize("convert", [np.asarray, lambda frame: frame.to_numpy().tolist()], ids=["objects", "lists"])
 def test_an_array_is_read_as_its_frame(table, convert):
     frame = table[0].select("active", "opened", "paid", "plan").to_pandas()
@@ -154,6 +172,8 @@ def test_the_output_is_sparse_on_request(table):
     features = TableEncoder(sparse_output=True).fit_transform(frame)
     assert sparse.issparse(features)
     np.testing.assert_array_equal(features.toarray(), TableEncoder().fit_transform(frame))
+    with pytest.raises(InputError, match="Pass sparse_output=False"):
+        TableEncoder(sparse_output=True).set_output(transform="pandas").fit_transform(frame)
 
 
 def test_embeddings_are_named_and_saved(table, tmp_path):
@@ -179,6 +199,17 @@ def test_a_grid_search_on_raw_rows_goes_through_a_model_file(table, tmp_path):
         np.testing.assert_array_equal(copy.fit(frame, y).decision_function(frame), best.decision_function(frame))
     found = permutation_importance(best, frame, y, scoring=aucrank.auc_scorer, n_repeats=1, random_state=0)
     assert frame.columns[found.importances_mean.argmax()] == "plan"
+
+
+def test_a_model_file_keeps_the_output_and_any_naming_of_columns(table, tmp_path):
+    frame, y = table[0].select("id", "plan", "paid").to_pandas().set_axis(range(3), axis=1), table[1]
+    encoder = TableEncoder(ignore=frame.columns[:1], types={1: "category"}, allow_drift={2})
+    pipeline = make_pipeline(encoder, aucrank.SAMULT(alpha=0.1)).set_output(transform="pandas").fit(frame, y)
+    aucrank.save(pipeline, tmp_path / "model.zip")
+    loaded = aucrank.load(tmp_path / "model.zip")
+    pd.testing.assert_frame_equal(loaded[0].transform(frame), encoder.transform(frame))
+    pd.testing.assert_frame_equal(loaded[0].fit_transform(frame), encoder.transform(frame))
+    assert loaded.set_params(samult=aucrank.SAMULT(alpha=5))[-1].alpha == 5
 
 
 def test_a_model_file_takes_only_a_fitted_pipeline_of_our_own_steps(table, tmp_path):

@@ -11,6 +11,7 @@ from aucrank._core.discovery import modules_of
 from aucrank._core.errors import InputError
 from aucrank._core.records import KIND_OF_CLASS, record
 from aucrank._jobs.model import TableModel
+from aucrank._jobs.options import column_names
 from aucrank._jobs.soundness import require_sound
 from aucrank._storage.archive import damaged, read_archive, write_archive
 
@@ -42,6 +43,8 @@ class SavedEstimator:
     name: str
     arguments: dict[str, Any]
     fitted: dict[str, Any]
+    # What a transformer's `set_output` chose.
+    output: str | None = None
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -88,7 +91,10 @@ def _freeze(estimator: Any) -> SavedEstimator:
         if type(estimator).__name__ == attribute and type(estimator) is getattr(import_module(module), attribute):
             arguments = _kept_arguments(name, estimator.get_params(deep=False))
             fitted = {key: value for key, value in vars(estimator).items() if key.endswith("_")}
-            return SavedEstimator(name, _frozen_values(arguments), _frozen_values(fitted))
+            if name == "table-encoder":
+                arguments |= _columns_as_text(arguments)
+            output = vars(estimator).get("_sklearn_output_config", {}).get("transform")
+            return SavedEstimator(name, _frozen_values(arguments), _frozen_values(fitted), output)
     raise InputError(
         f"aucrank.save cannot write a {type(estimator).__name__}. It takes aucrank's own fitted estimators, "
         "pipelines of those alone, and the model of aucrank.rank. For anything else, use pickle."
@@ -97,6 +103,12 @@ def _freeze(estimator: Any) -> SavedEstimator:
 
 def _kept_arguments(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in arguments.items() if key == _WRAPPED.get(name, key)}
+
+
+def _columns_as_text(arguments: dict[str, Any]) -> dict[str, Any]:
+    """An encoder takes its columns as a set or a pandas Index too, and by number."""
+    lists = {key: column_names(arguments[key]) for key in ("ignore", "allow_drift")}
+    return lists | {"types": arguments["types"] and {str(name): kind for name, kind in arguments["types"].items()}}
 
 
 def _frozen_values(value: Any) -> Any:
@@ -129,4 +141,8 @@ def _thaw(value: Any, path: str | os.PathLike[str]) -> Any:
         if not key.endswith("_") or key.endswith("__"):
             raise damaged(path, f"unexpected attribute {key!r}")
         vars(estimator)[key] = _thaw(item, path)
+    if value.name == "pipeline":
+        estimator.steps = list(estimator.steps)  # In a tuple, `set_params` would silently keep a replaced step.
+    if value.output is not None:
+        estimator._sklearn_output_config = {"transform": value.output}
     return estimator

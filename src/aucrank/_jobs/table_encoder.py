@@ -1,6 +1,7 @@
 """`aucrank.TableEncoder`: the columns' handling of `aucrank.rank`, as a scikit-learn transformer."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import reduce
@@ -10,12 +11,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from aucrank._columns import Drift, Schema, Survey, infer_schema, survey, transform_checked
 from aucrank._columns.embedding import with_embeddings, with_model_found
 from aucrank._core.arguments import read_flag
+from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError, warn
 from aucrank._core.labels import missing_labels
 from aucrank._core.matrices import dense, stack_rows
@@ -69,7 +72,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Decide what each column is. `y` is ignored. The columns of an array are named x0, x1 and so on."""
         forget_fit(self)
         is_named = is_frame(X)
-        X = X if is_named else _checked_array(X)
+        X = _checked(X)
         validate_data(self, X, skip_check_array=True)
         if len(X) < 2:
             raise InputError(f"X has {len(X)} sample(s). Give at least 2 rows, to tell what the columns are.")
@@ -93,9 +96,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Matrix:
         """The features. Columns go by position, and not by name, if either `fit` or this call has an array."""
         check_is_fitted(self)
-        by_name = self.is_named_ and is_frame(X)
+        X, by_name = _checked(X), self.is_named_ and is_frame(X)
         if not by_name:
-            X = X if is_frame(X) else _checked_array(X)
             validate_data(self, X, skip_check_array=True, reset=False)
         table = _as_table(X, None if by_name else self.columns_, self.reading_version_)
         if absent := sorted(set(self.schema_.names) - set(table.columns)):
@@ -103,6 +105,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         styles = Input.of(X, decimal=self.decimal, date_order=self.date_order).styles
         schema = with_model_found(self.schema_.restyled(styles), embedding_name(self.embed))
         as_sparse = schema.is_sparse if self.sparse_output is None else read_flag("sparse_output", self.sparse_output)
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if as_sparse and output != "default":
+            raise InputError(
+                f"The {schema.width:,} features are sparse, which a {output} frame cannot hold. Pass "
+                'sparse_output=False, or call set_output(transform="default").'
+            )
         pieces, drift = [], Drift()
         for batch in Segment(table.parts[0], schema.names).batches(schema):
             features, found = transform_checked(schema, batch.block)
@@ -137,9 +145,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _checked_array(X: Any) -> NDArray[Any]:
-    if isinstance(X, str | os.PathLike | pl.LazyFrame):
-        raise InputError(f"X is a {type(X).__name__}. Read its rows into a frame first, or use aucrank.rank.")
+def _checked(X: Any) -> Any:
+    """A frame, or an array."""
+    if is_frame(X):
+        (X,) = in_memory(X)
+        if repeated := [name for name, count in Counter(map(str, X.columns)).items() if count > 1]:
+            raise InputError(f"X has several columns named {listed(repeated)}. Drop or rename the copies.")
+        return X
+    # As an array, another library's table would lose the names of its columns.
+    first = X[0] if isinstance(X, list | tuple) and X else X
+    is_dicts = isinstance(first, Mapping) and not sparse.issparse(X)
+    if isinstance(X, str | os.PathLike | pl.LazyFrame) or is_dicts or hasattr(X, "columns"):
+        raise InputError(f"X is a {type(X).__name__}. Read its rows into a pandas or polars frame first.")
     if np.ma.is_masked(X):
         raise InputError("X is a masked array, and its mask would be ignored. Fill the masked cells with NaN.")
     # Among texts, NumPy would turn a list's None into the word.
