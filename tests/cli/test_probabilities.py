@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +51,12 @@ def test_a_stated_share_gives_probabilities_that_the_saved_model_repeats(table):
     assert (both["probability"] == both["probability_right"]).all()
     np.testing.assert_array_equal(run(f"{asked} --top 5").frame["probability"].cast(float), listed["probability"][:5])
     assert "probability" not in checked_sheet(table).columns
+    assert "scores, not probabilities" in run("export model.zip --sql sqlite").err
+    model, row = aucrank.load("model.zip"), table.filter(id=listed["id"][0])
+    assert model.score_one(row.row(0, named=True)) == pytest.approx(listed["score"][0])
+    assert model.score(row, strict=True)["probability"].item() == pytest.approx(listed["probability"][0])
     with pytest.warns(aucrank.RankingWarning, match="no rows"):
-        assert aucrank.load("model.zip").score(table.clear()).columns == ["id", "score", "probability"]
+        assert model.score(table.clear()).columns == ["id", "score", "probability"]
 
 
 def test_random_labels_give_probabilities_from_python(table):
@@ -62,12 +67,23 @@ def test_random_labels_give_probabilities_from_python(table):
     assert result.summary.as_dict()["probability"]["positive_share"] == pytest.approx(table["truth"][:500].mean())
 
 
+def test_outliers_do_not_shift_the_probabilities_of_a_labeled_table(table):
+    frame = table.select("b", "truth", a=((pl.col("a") - 50) / 4).exp())
+    for seed in range(2):
+        result = aucrank.rank(
+            frame, label="truth", positive=True, negative=False, method="samult", probability=True, seed=seed
+        )
+        assert result.list["probability"].mean() == pytest.approx(table["truth"].mean(), abs=0.005)
+
+
 def test_an_audit_calibrates_a_list_whose_known_positives_are_the_easy_ones(table):
     write_ids(table.filter("truth").sort("a", descending=True)["id"][:100])
     run(f"rank table.csv {FAST} -o list.csv")
     sheet = checked_sheet(table)
     result = run(f"{RANK} --audit sheet.csv")
-    assert "an audit of 400 rows" in " ".join(result.err.split())
+    assert re.search(
+        "an audit of 400 rows.* on new rows like it the probabilities are too low", " ".join(result.err.split())
+    )
     assert calibration_error(result.frame, table) < 0.04
     assert "would overwrite the input" in refusal(f"{RANK} --audit sheet.csv -o sheet.csv")
 

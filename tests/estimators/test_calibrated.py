@@ -1,14 +1,17 @@
 """Probabilities against the true ones of a model that is known."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import special
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
 import aucrank
 from aucrank import SAMULT, CalibratedRanker, InputError, RankingWarning
-from aucrank._estimators import calibrated
 from aucrank._evaluation.intervals import ScoredGroup
 from aucrank._evaluation.mixture import mixture_share
 
@@ -78,6 +81,59 @@ def test_a_model_that_has_its_rows_by_heart_is_calibrated_for_new_ones():
     assert np.abs(np.bincount(bins, found - CHANCE)).sum() / len(found) < 0.03
 
 
+def test_the_blend_is_calibrated_for_new_rows_when_every_row_is_labeled():
+    rows = np.random.default_rng(0).normal(size=(4000, 12))
+    chance = special.expit(3 * rows[:, 0] * rows[:, 1])
+    y = np.random.default_rng(1).random(500) < chance[:500]
+    model = CalibratedRanker(aucrank.AutoRanker()).fit(rows[:500], y)
+    assert model.score(rows[:500], y) > model.estimator_.quality_.auc.value + 0.1
+    found = model.predict_proba(rows[500:])[:, 1]
+    assert np.abs(np.bincount((5 * found).astype(int), found - chance[500:])).sum() / len(found) < 0.05
+
+
+def test_outliers_do_not_shift_the_probabilities():
+    rows = np.column_stack([np.exp(2 * X[:3000, 0]), X[:3000, 1]])
+    for seed in range(3):
+        model = CalibratedRanker(FAST, random_state=seed).fit(rows, TRUTH[:3000])
+        assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(TRUTH[:3000].mean(), abs=0.005)
+
+
+def test_a_few_negatives_do_not_stand_for_the_list():
+    rows, y = (part[len(X) - 800 :] for part in known(1000, 25))
+    model = CalibratedRanker(FAST, positive_share=SHARE).fit(rows, y)
+    assert model.predict_proba(rows[:800])[:, 1].mean() == pytest.approx(SHARE, abs=0.002)
+
+
+def test_a_weight_is_a_repeated_row_and_copies_are_no_more_evidence():
+    rows, y, counts = X[:400], TRUTH[:400], np.arange(400) % 4
+    weighted = CalibratedRanker(FAST).fit(rows, y, counts)
+    repeated = CalibratedRanker(FAST).fit(rows.repeat(counts, axis=0), y.repeat(counts))
+    np.testing.assert_allclose(weighted.predict_proba(FRESH), repeated.predict_proba(FRESH), atol=1e-6)
+    assert weighted.assumption_ == repeated.assumption_
+
+
+def test_the_assumption_says_where_new_rows_differ_from_the_list():
+    def noisy(rows):
+        return np.hstack([rows, np.random.default_rng(len(rows)).normal(size=(len(rows), 10))])
+
+    rows, y = (part[-700:] for part in known(positives=200))
+    said = CalibratedRanker(FAST, positive_share=0.22).fit(rows, y).assumption_
+    assert "44% of the table is positive" in said and "too low" in said and "by heart" not in said
+    model = CalibratedRanker(aucrank.BoostedRanker(200), positive_share=0.22, n_folds=3).fit(noisy(rows), y)
+    stated = int(re.search(r"by heart, .*? about (\d+)%", model.assumption_)[1]) / 100
+    assert model.predict_proba(noisy(FRESH))[:, 1].mean() == pytest.approx(stated, abs=0.02)
+    assert "too low" not in CalibratedRanker(FAST, positive_share=SHARE).fit(*known(positives=100)).assumption_
+
+
+def test_an_estimator_that_cannot_give_held_out_scores_is_refused():
+    rows, y = known(positives=100)
+    with pytest.raises(InputError, match="RandomForestClassifier cannot learn from unlabeled rows"):
+        CalibratedRanker(RandomForestClassifier(), positive_share=SHARE).fit(rows, y)
+    frozen = make_pipeline(FrozenEstimator(SAMULT(alpha=0.01).fit(rows, y)))
+    with pytest.raises(InputError, match="freeze the whole pipeline"):
+        CalibratedRanker(frozen, positive_share=SHARE).fit(rows, y)
+
+
 def test_an_audit_with_unequal_chances_calibrates_a_frozen_ranker(tmp_path):
     ranker = SAMULT(alpha=0.01).fit(*known(positives=400))
     chance = np.where(ranker.decision_function(X) > 0, 0.3, 0.08)
@@ -100,9 +156,17 @@ def test_tied_scores_get_their_rows_share():
     np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], expected, atol=0.02)
 
 
-def test_held_out_scores_that_say_nothing_give_every_row_the_share(monkeypatch):
-    monkeypatch.setattr(calibrated, "out_of_fold_scores", lambda *_, **__: np.zeros(1000))
-    found = CalibratedRanker(FAST).fit(X[:1000], TRUTH[:1000]).predict_proba(1000 * FRESH)[:, 1]
+@pytest.mark.parametrize("cut", [1, 2.7], ids=["common", "rare"])
+def test_a_single_binary_column_has_held_out_scores(cut):
+    levels = (X[:, :1] > cut).astype(float)
+    scores = aucrank.out_of_fold_scores(FAST, levels, TRUTH)
+    np.testing.assert_allclose(scores, (levels[:, 0] - levels.mean()) / levels.std())
+    found = CalibratedRanker(FAST).fit(levels, TRUTH).predict_proba([[0], [1]])[:, 1]
+    assert found[0] == pytest.approx(TRUTH[levels[:, 0] == 0].mean(), abs=0.01) and found[1] > 0.6
+
+
+def test_held_out_scores_that_say_nothing_give_every_row_the_share():
+    found = CalibratedRanker(DummyClassifier()).fit(X[:1000], TRUTH[:1000]).predict_proba(1000 * FRESH)[:, 1]
     np.testing.assert_allclose(found, TRUTH[:1000].mean(), atol=0.005)
 
 

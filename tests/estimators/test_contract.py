@@ -28,7 +28,7 @@ def expected_failures(estimator):
     if getattr(estimator, "loss", None) == "hinge":
         reason = "Pairs are drawn at random, so a weight and a repeated row agree only in expectation."
     elif isinstance(estimator, aucrank.CalibratedRanker):
-        reason = "The check's data has one distinct negative, which cannot be held out."
+        reason = "Its one distinct negative cannot be held out, and is refused. test_calibrated checks the weights."
     else:
         return {}
     return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}

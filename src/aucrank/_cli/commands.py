@@ -296,6 +296,8 @@ def export(
         write_outputs({output: query})
     if saved.id_column is None:
         terminal.show([("Warning", ["The query gives scores without IDs. To tell the rows apart, fit with --id."])])
+    if saved.calibration is not None:
+        terminal.show([("Warning", ["The query gives scores, not probabilities. For those, use `aucrank score`."])])
 
 
 def demo(

@@ -20,8 +20,9 @@ from aucrank._estimators.auto import AutoRanker
 from aucrank._estimators.base import auc_scorer, ranking_scores, require_same_coding
 from aucrank._estimators.calibrating import HeldOut, Remedies, calibrate, calibrate_on_audit, require_evidence
 from aucrank._estimators.inputs import forget_fit, read_entities, read_vector, require_one_label_a_row
-from aucrank._estimators.model_selection import fitted_copy, out_of_fold_scores
+from aucrank._estimators.model_selection import cross_fitted, fitted_copy
 from aucrank._evaluation.calibration import Calibration
+from aucrank._validation.cross_fitting import centre_and_spread
 
 _REMEDIES = Remedies(
     "positive_share=",
@@ -43,7 +44,7 @@ class CalibratedRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     4. Randomly drawn negatives beside the positives, if they are enough to estimate it.
 
     Args:
-        estimator: A ranker, a pipeline or a two-class classifier.
+        estimator: A ranker or a pipeline. Where every row is labeled, also any two-class classifier.
         positive_share: The share of positives among the unlabeled rows, and among the rows to be scored.
         random_labels: Whether the labeled rows are one random sample of all rows, drawn before their labels were known.
         n_folds: The folds of the held-out scores. An `AutoRanker` brings its own, and is fitted only once.
@@ -89,18 +90,14 @@ class CalibratedRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 counts,
                 share=self.positive_share,
                 random_labels=read_flag("random_labels", self.random_labels),
-                is_standardized=not isinstance(model, AutoRanker),
                 remedies=_REMEDIES,
             )
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(model, name):
                 setattr(self, name, getattr(model, name))
-        self.classes_, self.estimator_, self.assumption_ = labels.classes, model, calibration.assumption
-        self.positive_share_, self.basis_, self.calibration_ = (
-            calibration.positive_share,
-            calibration.basis,
-            calibration,
-        )
+        self.classes_, self.estimator_, self.calibration_ = labels.classes, model, calibration
+        self.positive_share_, self.basis_ = calibration.positive_share, calibration.basis
+        self.assumption_ = calibration.assumption
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -132,23 +129,15 @@ class CalibratedRanker(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _held_out(
         self, model: Any, X: Any, y: Any, labels: Ints, weights: Floats | None, groups: ArrayLike | None
-    ) -> tuple[HeldOut, Floats]:
-        """Rows with their out-of-fold scores, and their scores by the fitted `model`."""
+    ) -> tuple[HeldOut, Floats, tuple[float, float] | None]:
+        """Rows with their out-of-fold scores, their scores by the fitted `model`, and the scale of those."""
         if isinstance(model, AutoRanker):
             held = HeldOut.of(model.out_of_fold_)
             assert model.out_of_fold_ is not None
-            return held, ranking_scores(model, _safe_indexing(indexable(X)[0], model.out_of_fold_.rows))
-        scores = out_of_fold_scores(
-            self.estimator,
-            X,
-            y,
-            n_folds=self.n_folds,
-            sample_weight=weights,
-            random_state=self.random_state,
-            groups=groups,
-        )
-        weights = np.ones(len(scores)) if weights is None else weights
-        return HeldOut(labels, scores, weights, read_entities(groups, len(scores))), ranking_scores(model, X)
+            return held, ranking_scores(model, _safe_indexing(indexable(X)[0], model.out_of_fold_.rows)), None
+        scores, keys = cross_fitted(self.estimator, X, y, weights, groups, self.n_folds, self.random_state)
+        weights, final = np.ones(len(scores)) if weights is None else weights, ranking_scores(model, X)
+        return HeldOut(labels, scores, weights, keys), final, centre_and_spread(final, weights)
 
     def _by_audit(self, X: Any, labels: Ints, weights: Floats, groups: ArrayLike | None) -> Calibration:
         if self.positive_share is not None or (labels == U).any():

@@ -1,6 +1,6 @@
 """Whether the evidence earns probabilities, and what they then assume. The wrapper and the commands share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,8 @@ _CHECK_LEVEL = 0.995
 # An estimated share is used only if its interval keeps its odds within this factor.
 _MOST_DOUBT = 2
 _FEW_LABELS = 20
+# Odds that are off by this factor move a probability by up to 0.035.
+_NOTICEABLE = 1.15
 
 
 @dataclass(frozen=True)
@@ -90,19 +92,20 @@ def require_evidence(counts: Floats, share: float | None, remedies: Remedies) ->
 def calibrate(
     held: HeldOut,
     final_scores: Floats,
+    scale: tuple[float, float] | None,
     counts: Floats,
     *,
     share: float | None,
     random_labels: bool,
-    is_standardized: bool,
     remedies: Remedies,
 ) -> Calibration:
     """From out-of-fold scores.
 
     Args:
         final_scores: Of the same rows, by the model that has learned from all of them.
+        scale: That model's mean and deviation on the rows on which each fold's were made 0 and 1. None for the blend,
+            whose scores, and those of its compact model, differ from the held-out ones only by their mean.
         counts: The full sizes, or weights, of P, N and U.
-        is_standardized: Whether each fold's scores have a mean of 0 and a deviation of 1 on the training rows.
     """
     sides = held.sides
     if counts[N] and (N not in sides or (U in sides and auc_interval(sides[N], sides[U], out_of_fold=True).low > 0.5)):
@@ -111,13 +114,37 @@ def calibrate(
             f"probabilities. Instead, {remedies.audit}."
         )
     share, basis, assumption = _share(held, counts, share, random_labels, remedies)
-    if P in sides and N in sides and counts[U] < counts[P] + counts[N]:
-        listed = held.weighted({P: share, N: 1 - share})
-        if is_standardized:  # A model may have its labeled rows by heart, and then their ranks say nothing of new rows.
-            final_scores = final_scores.mean() + final_scores.std() * held.scores
-    else:
+    # A model may have its rows by heart, and then their own scores say little of new rows.
+    centre, spread = scale or (final_scores.mean(), 1)
+    as_new = centre + spread * held.scores
+    # The list is pictured by the unlabeled rows, unless they are the fewer and the labeled ones are worth more.
+    mixed = 1 / (share**2 / sides[P].size + (1 - share) ** 2 / sides[N].size) if P in sides and N in sides else 0
+    if U in sides and (counts[U] >= counts[P] + counts[N] or sides[U].size >= mixed):
         listed = held.weighted({U: 1})
-    return Calibration(*_fitted(held, listed, share, final_scores), share, basis, assumption)
+    else:
+        listed, final_scores = held.weighted({P: share, N: 1 - share}), as_new
+    calibration = Calibration(*_fitted(held, listed, share, final_scores), share, basis, assumption)
+    calibration = _noted(
+        calibration,
+        float(listed @ calibration.probabilities(as_new)),
+        "The model has its own rows partly by heart, so the probabilities of other rows will average about {}.",
+    )
+    return calibration if basis == "labels" else with_note_on_new_rows(calibration, counts)
+
+
+def with_note_on_new_rows(calibration: Calibration, counts: Floats) -> Calibration:
+    """Known rows that were taken out of a table leave a list that is unlike the next table."""
+    whole = float((counts[P] + calibration.positive_share * counts[U]) / counts.sum())
+    fault = "low" if whole > calibration.positive_share else "high"
+    note = "With the known rows, {} of the table is positive, so on new rows like it the probabilities are too "
+    return _noted(calibration, whole, f"{note}{fault}.") if counts[U] else calibration
+
+
+def _noted(calibration: Calibration, share: float, note: str) -> Calibration:
+    """The `note` on another `share` joins the assumption, if that is far enough from the list's to matter."""
+    if abs(special.logit(share) - special.logit(calibration.positive_share)) < np.log(_NOTICEABLE):
+        return calibration
+    return replace(calibration, assumption=f"{calibration.assumption} {note.format(percent(share))}")
 
 
 def calibrate_on_audit(checked: HeldOut, share: Estimate | None = None) -> Calibration:

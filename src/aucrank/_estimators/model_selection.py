@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
@@ -17,13 +18,12 @@ from sklearn.utils.validation import has_fit_parameter
 from aucrank._core.arguments import read_count
 from aucrank._core.dask_collections import in_memory
 from aucrank._core.errors import InputError
-from aucrank._core.hashing import scramble
 from aucrank._core.labels import GROUP_NAMES, read_weights, require_two_groups
 from aucrank._core.rows import Rows
-from aucrank._core.types import Floats, Ints, Matrix
+from aucrank._core.types import Floats, Hashes, Ints, Matrix
 from aucrank._estimators.base import ranking_scores
 from aucrank._estimators.inputs import read_entities, read_matrix, read_seed, read_target
-from aucrank._validation.cross_fitting import Folds, RowScorer
+from aucrank._validation.cross_fitting import Folds, centre_and_spread
 from aucrank._validation.fold_keys import observation_keys
 from aucrank._validation.folds import MAX_FOLDS, FoldPlan, plan_folds
 
@@ -58,7 +58,7 @@ class PNUKFold(BaseCrossValidator):
                     f"{n_splits} folds need {n_splits} distinct {name} rows, but found {count}. "
                     "Copies, and rows with equal `groups`, count once. Lower n_splits or label more rows."
                 )
-        for held_out in _usable_folds(rows, plan).held_out:
+        for held_out in _held_out_rows(rows, plan):
             yield np.delete(np.arange(len(rows)), held_out), held_out
 
 
@@ -79,29 +79,38 @@ def out_of_fold_scores(
     so that they can be pooled. A pipeline's weights and `groups` go to its last step.
     """
     X, y, sample_weight, groups = in_memory(X, y, sample_weight, groups)
+    return cross_fitted(estimator, X, y, sample_weight, groups, n_folds, random_state)[0]
+
+
+def cross_fitted(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any, n_folds: int, random_state: Any
+) -> tuple[Floats, Hashes]:
+    """The out-of-fold scores, and keys that are equal for rows that are one observation."""
     rows = _keyed(X, y, sample_weight, groups)
     X, y = indexable(X, y)
     plan = plan_folds(rows, read_count("n_folds", n_folds, least=2, most=MAX_FOLDS), read_seed(random_state))
-
-    def train_without(held_out: Ints) -> RowScorer:
+    scores = np.empty(len(rows))
+    for held_out in _held_out_rows(rows, plan):
         training = np.delete(np.arange(len(rows)), held_out)
         weights = None if rows.weights is None else rows.weights[training]
         entities = None if groups is None else rows.fold_keys[training]
         model = fitted_copy(estimator, _safe_indexing(X, training), _safe_indexing(y, training), weights, entities)
-        return lambda chosen: ranking_scores(model, _safe_indexing(X, chosen))
+        # On all rows, since a sample would miss a rare value or an outlier that sets the scale.
+        found = ranking_scores(model, X)
+        centre, spread = centre_and_spread(found, rows.weights)
+        scores[held_out] = (found[held_out] - centre) / spread if spread else 0
+    return scores, rows.fold_keys
 
-    return _usable_folds(rows, plan).cross_fit(train_without)
 
-
-def _usable_folds(rows: Rows, plan: FoldPlan) -> Folds:
+def _held_out_rows(rows: Rows, plan: FoldPlan) -> list[Ints]:
     require_two_groups(plan.distinct)
-    if not (folds := Folds.of(rows, plan, shuffled=scramble(rows.hashes, plan.seed).argsort())):
+    if not (folds := Folds.of(rows, plan, shuffled=np.arange(len(rows)))):
         found = " and ".join(f"{n:,} {name}" for n, name in zip(plan.distinct, GROUP_NAMES, strict=True) if n)
         raise InputError(
             f"Cross-validation needs at least 2 distinct rows in each of two groups, but found {found}. "
             "Label more rows."
         )
-    return folds
+    return folds.held_out
 
 
 def fitted_copy(estimator: Any, X: Any, y: Any, weights: ArrayLike | None, groups: ArrayLike | None) -> Any:
@@ -110,8 +119,22 @@ def fitted_copy(estimator: Any, X: Any, y: Any, weights: ArrayLike | None, group
     while isinstance(last, Pipeline):
         name, last = last.steps[-1]
         prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
+    if isinstance(last, FrozenEstimator):
+        raise InputError(
+            "The ranker is frozen, so no row can be held out from it. Give it unfrozen. To calibrate a fitted "
+            "pipeline on an audit, freeze the whole pipeline."
+        )
     given = {"sample_weight": weights, "groups": groups if has_fit_parameter(last, "groups") else None}
-    return clone(estimator).fit(X, y, **{prefix + name: value for name, value in given.items() if value is not None})
+    given = {prefix + name: value for name, value in given.items() if value is not None}
+    try:
+        return clone(estimator).fit(X, y, **given)
+    except ValueError as error:
+        if "y contains NaN" not in str(error):
+            raise
+        raise InputError(
+            f"{type(last).__name__} cannot learn from unlabeled rows, which y marks with NaN. Use one of aucrank's "
+            "rankers, or give only the labeled rows."
+        ) from error
 
 
 def _keyed(X: Any, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None) -> Rows:

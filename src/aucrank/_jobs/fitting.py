@@ -99,7 +99,7 @@ def fit_table(
     )
     summary = Findings(model, labeled, maker, cells, sample, source.counts, learned).added_to(summary)
     if probabilities is not None:
-        model, summary = probabilities.added_to(runner, labeled, model, summary, drawn, learned.out_of_fold)
+        model, summary = probabilities.added_to(runner, labeled, model, summary, drawn, learned)
     return FittedTable(model, summary, table.name, labeled, sample, roles.keep, entity_scores)
 
 

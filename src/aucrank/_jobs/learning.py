@@ -9,6 +9,7 @@ from aucrank._core.labels import judged_pair, require_two_groups
 from aucrank._core.protocols import Scorer
 from aucrank._core.rows import Rows, Source
 from aucrank._core.sampling import draw_sample
+from aucrank._core.types import Matrix
 from aucrank._estimators.blending import learn_blend
 from aucrank._evaluation.intervals import Estimate
 from aucrank._evaluation.quality import OutOfFold, Quality, assess
@@ -32,6 +33,8 @@ class Learned:
     details: list[str]
     # Only the blend has one.
     selection: Selection | None = None
+    # Of a single method: the rows on which the held-out scores were standardized.
+    reference: Matrix | None = None
 
 
 def learn(source: Source, sample: Rows, learning: Learning) -> Learned:
@@ -56,9 +59,10 @@ def _learn_single(source: Source, sample: Rows, learning: Learning) -> Learned:
     from aucrank._jobs.single_method import judge, new_ranker, notes_on_judging  # Imports scikit-learn.
 
     ranker = new_ranker(learning)
-    out_of_fold, quality = judge(ranker, sample, source.counts, learning.seed)
+    out_of_fold, quality, reference = judge(ranker, sample, source.counts, learning.seed)
     ranker._fit_source(source, sample=sample)
-    return Learned(ranker.scorer_, ranker.intercept_, out_of_fold, quality, notes_on_judging(sample, source.counts))
+    notes = notes_on_judging(sample, source.counts)
+    return Learned(ranker.scorer_, ranker.intercept_, out_of_fold, quality, notes, reference=reference)
 
 
 def _scorer_of(rows: Rows, learning: Learning) -> Scorer:

@@ -113,6 +113,7 @@ class TableModel:
         """The score that `score` gives one row, from a dict of its cells by column. None is a missing value.
 
         It is made for a service: plain cells take microseconds. An unreadable cell gives a `RankingWarning`.
+        The result is never a probability. Where the model has those, `score` gives them, also for a frame of one row.
         """
         encoder = self._row_encoder
         require_mapping(row)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,10 +13,16 @@ from aucrank._core.labels import U
 from aucrank._core.matrices import take_rows
 from aucrank._core.rows import Rows
 from aucrank._core.types import Floats
-from aucrank._estimators.calibrating import HeldOut, Remedies, calibrate, calibrate_on_audit, require_evidence
+from aucrank._estimators.calibrating import (
+    HeldOut,
+    Remedies,
+    calibrate,
+    calibrate_on_audit,
+    require_evidence,
+    with_note_on_new_rows,
+)
 from aucrank._evaluation.calibration import Calibration
 from aucrank._evaluation.intervals import Estimate
-from aucrank._evaluation.quality import OutOfFold
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.names import listed
 from aucrank._jobs.auditing import read_checks
@@ -28,6 +34,10 @@ from aucrank._jobs.scoring import Request, score_segments
 from aucrank._matching.ids import match_ids
 from aucrank._matching.labeling import label_text, number_key
 from aucrank._reporting.summary import Summary, gathered_warnings
+from aucrank._validation.cross_fitting import centre_and_spread
+
+if TYPE_CHECKING:
+    from aucrank._jobs.learning import Learned
 
 _REMEDIES = Remedies(
     "--positive-share", "--random-labels", "check a sheet from `aucrank audit draw` and pass it as --audit"
@@ -59,29 +69,28 @@ class Probabilities:
         model: TableModel,
         summary: Summary,
         drawn: Rows,
-        out_of_fold: OutOfFold | None,
+        learned: "Learned",
     ) -> tuple[TableModel, Summary]:
+        counts = np.array(labeled.counts, dtype=np.float64)
         with gathered_warnings() as raised:
             if self.sheet is not None:
                 checked = replace(self.sheet.checked, scores=_listed_scores(runner, labeled, model, self.sheet.ids))
-                calibration = calibrate_on_audit(checked, self.sheet.share)
+                calibration = with_note_on_new_rows(calibrate_on_audit(checked, self.sheet.share), counts)
             else:
-                calibration = self._by_labels(labeled, model, drawn, out_of_fold)
+                calibration = self._by_labels(counts, model, drawn, learned)
         summary = replace(summary.with_calibration(calibration), warnings=(*summary.warnings, *raised))
         return replace(model, calibration=calibration), summary
 
-    def _by_labels(
-        self, labeled: LabeledTable, model: TableModel, drawn: Rows, out_of_fold: OutOfFold | None
-    ) -> Calibration:
-        held = HeldOut.of(out_of_fold)
+    def _by_labels(self, counts: Floats, model: TableModel, drawn: Rows, learned: "Learned") -> Calibration:
+        held = HeldOut.of(out_of_fold := learned.out_of_fold)
         assert out_of_fold is not None and out_of_fold.rows is not None
         return calibrate(
             held,
             model.score_features(take_rows(drawn.X, drawn.positions.searchsorted(out_of_fold.rows))),
-            np.array(labeled.counts, dtype=np.float64),
+            None if learned.reference is None else centre_and_spread(model.score_features(learned.reference)),
+            counts,
             share=self.share,
             random_labels=self.random_labels,
-            is_standardized=model.method != "auto",
             remedies=_REMEDIES,
         )
 

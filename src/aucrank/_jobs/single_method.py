@@ -10,7 +10,7 @@ from aucrank._core.labels import U
 from aucrank._core.matrices import take_rows
 from aucrank._core.rows import Rows
 from aucrank._core.sampling import draw_sample, rows_represented
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._estimators.base import Ranker
 from aucrank._estimators.online import LossRanker
 from aucrank._estimators.pairwise import PairwiseRanker
@@ -34,10 +34,12 @@ def new_ranker(learning: Learning) -> Ranker:
     return ranker
 
 
-def judge(ranker: Ranker, drawn: Rows, counts: Floats, seed: int) -> tuple[OutOfFold | None, Quality | None]:
+def judge(ranker: Ranker, drawn: Rows, counts: Floats, seed: int) -> tuple[OutOfFold | None, Quality | None, Matrix]:
+    """The held-out scores, their figures, and the rows on which each fold's scores were standardized."""
     sample = prepare_sample(drawn, seed)
+    reference = take_rows(sample.X, sample.folds.reference)
     if not sample.folds:
-        return None, None
+        return None, None, reference
     if isinstance(ranker, LossRanker) or (isinstance(ranker, PairwiseRanker) and drawn.is_sparse):
         ranker = clone(ranker).set_params(n_folds=_INNER_FOLDS)
 
@@ -49,7 +51,7 @@ def judge(ranker: Ranker, drawn: Rows, counts: Floats, seed: int) -> tuple[OutOf
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Those of a fold's model are not about the one that the user gets.
         scores = sample.folds.cross_fit(train_without)
-    return assess_out_of_fold(sample, scores, rows_represented(drawn, counts))
+    return *assess_out_of_fold(sample, scores, rows_represented(drawn, counts)), reference
 
 
 def notes_on_judging(sample: Rows, counts: Floats) -> list[str]:

@@ -77,6 +77,13 @@ def standardized(scores: Floats, reference: Floats) -> Floats:
     return np.asarray((scores - reference.mean(axis=0)) * inverse_spread(reference))
 
 
+def centre_and_spread(scores: Floats, weights: Floats | None = None) -> tuple[float, float]:
+    """The mean, and the standard deviation or 0 where that is only rounding."""
+    centre = float(np.average(scores, weights=weights))
+    spread = float(np.sqrt(np.average(np.square(scores - centre), weights=weights)))
+    return centre, spread if spread > 1e-9 * abs(centre) else 0.0
+
+
 def inverse_spread(scores: Floats) -> Floats:
     """1 over each column's standard deviation, or 0 where that is only rounding."""
     spread = scores.std(axis=0)
