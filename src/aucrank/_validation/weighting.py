@@ -12,6 +12,7 @@ from aucrank._solvers.newton import Problem, minimize
 from aucrank._validation.weighted_labels import WeightedLabels
 
 # How much the held-out rows count against the defaults with 20 labels, and the power of the labels that it grows by.
+# Below 20 it falls in proportion: a handful of positives that look unusual by chance must not decide.
 _EVIDENCE, _GROWTH = 4.0, 0.6
 # A pair is half won at equal scores, and the odds grow by e for each standard deviation over this.
 _SHARPNESS = 2.5
@@ -35,7 +36,7 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Flo
     if not pairs:
         return priors
     upper, upper_shares = scores[pairs[0].upper.rows[:_MOST_UPPER]], pairs[0].upper.shares[:_MOST_UPPER]
-    upper_shares = upper_shares * (_EVIDENCE * (n_labels / 20) ** _GROWTH / upper_shares.sum())
+    upper_shares = upper_shares * (_EVIDENCE * min(n_labels / 20, (n_labels / 20) ** _GROWTH) / upper_shares.sum())
     lower, lower_shares = _lower_rows(pairs, scores, priors)
 
     def objective(weights: Floats) -> tuple[float, Floats]:
