@@ -15,6 +15,8 @@ _KNEE = 3.0
 @record("soft_scaling")
 class SoftScaling:
     columns: Ints
+    # The centre is measured from a value of the column, so that a large offset costs no digits.
+    origin: Floats
     centre: Floats
     factor: Floats
 
@@ -22,16 +24,18 @@ class SoftScaling:
         """In float32, as `RobustScaling` is."""
 
         def soften(block: Matrix) -> Floats:
-            return np.asarray(_KNEE * np.arcsinh((dense(block[:, self.columns]) - self.centre) * (self.factor / _KNEE)))
+            centred = dense(block[:, self.columns]) - self.origin - self.centre
+            return np.asarray(_KNEE * np.arcsinh(centred * (self.factor / _KNEE)))
 
         return np.asarray(map_rows(soften, X, tail=self.columns.shape, dtype=np.float32))
 
 
 def fit_soft_scaling(X: Matrix, weights: Floats, robust: RobustScaling) -> SoftScaling:
     """Standardize the columns of `robust`. Indicators and vectors, whose curves are straight, keep its slopes."""
-    moments, first = column_moments(dense(X[:, robust.columns]), weights), robust.starts[:-1]
+    first = robust.starts[:-1]
+    moments = column_moments(dense(X[:, robust.columns]) - robust.knots[first], weights)
     factor = np.divide(1, np.sqrt(moments.variance), out=np.zeros(len(first)), where=moments.variance > 0)
     straight = np.flatnonzero(np.diff(robust.starts) == 2)
     rise, run = (values[first[straight] + 1] - values[first[straight]] for values in (robust.levels, robust.knots))
     factor[straight] = rise / run / USUAL_DEVIATION
-    return SoftScaling(robust.columns, moments.mean, factor)
+    return SoftScaling(robust.columns, robust.knots[first], moments.mean, factor)

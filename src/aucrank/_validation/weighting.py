@@ -30,7 +30,7 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Flo
     So a candidate gains weight by mending the others' errors, and not only by being good alone.
     """
     pairs, n_labels = labels.merit.pairs, labels.effective_n_labels
-    priors = np.divide(priors, priors.sum())
+    priors = np.asarray(priors / priors.sum())
     if n_labels >= _STACKING_LABELS and (stacked := stacked_weights(pairs, scores, n_labels)).any():
         return np.asarray(stacked / stacked.sum())
     if not pairs:

@@ -40,7 +40,8 @@ def fit_bends(values: Floats, curves: list[Curve], scores: Floats, weights: Floa
             gains = _gains(knots[piece], levels[piece], masses[column][piece])
             gain = round(float(gains.max() * np.sqrt(effects[column] + least)), 6)
             is_crooked = _misfit(knots[piece], levels[piece], masses[column][piece]) > _CROOKED * np.ptp(levels)
-            middle = first + 1 + int(gains.round(6).argmax())
+            worth = np.abs(_off_the_line(knots[piece], levels[piece]))[1:-1] if is_crooked else gains
+            middle = first + 1 + int(worth.round(6).argmax())
             heapq.heappush(splits, (-np.inf if is_crooked else -gain, column, first, middle, last))
 
     for column in bendable:

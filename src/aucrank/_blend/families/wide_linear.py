@@ -1,4 +1,4 @@
-"""A linear model of every column, by conjugate gradients, for input too wide to be scaled whole."""
+"""A linear model of every column, by conjugate gradients, for text and other input too wide to be scaled whole."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,7 +14,7 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 
 def families(context: Context) -> Iterator[Family]:
-    if not context.sample.scaling.complete:
+    if not context.sample.scaling.complete or context.sample.drawn.layout.texts:
         yield WideLinear(context.sample, "linear on all columns", prior=8, order=10, view=None)
 
 
