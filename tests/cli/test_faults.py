@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from aucrank._jobs import fitting
@@ -156,3 +157,12 @@ def test_a_new_process_scores_alike_without_scikit_learn(model):
 def test_the_default_needs_neither_estimator_classes_nor_those_of_lightgbm():
     _, modules = run_alone(f"rank table.csv {KNOWN} --top 5")
     assert "lightgbm" in modules and modules.isdisjoint({"aucrank._estimators.base", "dask"})
+
+
+def test_the_numbers_of_a_file_of_cases_are_not_taken_for_their_customers():
+    pl.DataFrame({"id": range(50), "spend": range(50, 100)}).write_csv("customers.csv")
+    pl.DataFrame({"id": [1, 2, 3], "customer_id": [40, 45, 49]}).write_csv("cases.csv")
+    assert "those of its column 'customer_id'" in refusal("rank customers.csv --id id --positives cases.csv")
+    pl.DataFrame({"id": [40, 45, 49], "customer": ["Ada", "Bo", "Cy"]}).write_csv("named.csv")
+    listed = run("rank customers.csv --id id --positives named.csv --method samult").frame["id"]
+    assert set(map(int, listed)) == set(range(50)) - {40, 45, 49}

@@ -89,6 +89,8 @@ class Table:
     omits_blank_columns: bool = False
     # The job's other inputs that came from the same snapshot of a database, by the name or query that asked for them.
     siblings: Mapping[str, "Table"] = field(default_factory=dict)
+    # What its rows are called, as its name suggests.
+    noun: str | None = None
 
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         for part in self.parts:

@@ -1,6 +1,5 @@
 """Opening a job's table together with its tables of events, and giving its rows their summaries."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,8 +7,6 @@ import polars as pl
 
 from aucrank._columns import Schema
 from aucrank._core.errors import InputError
-from aucrank._io.databases.database import quoted
-from aucrank._io.databases.urls import is_url
 from aucrank._io.reading import find_column, open_table
 from aucrank._io.reading.databases import Beside
 from aucrank._io.reading.names import listed, match_columns
@@ -26,7 +23,7 @@ from aucrank._matching.labeling import label_text
 from aucrank._related.joining import JoinedPart, Summaries, entity_ids
 from aucrank._related.opening import Related, open_again, open_anew
 from aucrank._related.recipe import Recipe
-from aucrank._related.sources import is_generic, named_after, noun_of, open_events
+from aucrank._related.sources import open_events
 from aucrank._related.summary_column import free_to_drift
 
 _OWN_TIMES = (
@@ -69,7 +66,7 @@ def open_to_learn(
 ) -> tuple[Table, Roles, Related | None]:
     """The main table without its summaries, and the roles of its own columns."""
     runner.progress.begin("Opening the table")
-    table, sources, siblings = _open_all(given, given.id, READING_VERSION, labels.lists)
+    table, sources, siblings = _open_all(given, READING_VERSION, labels.lists)
     if not sources:
         assert table is not None
         return table, find_roles(table, given, learning), None
@@ -85,7 +82,7 @@ def open_to_learn(
     ignore = (*learning.ignore, *filter(None, [labels.label]))
     runner.progress.begin("Reading the events")
     options = replace(given.styles, ignore=ignore, types=learning.types)
-    related = open_anew(sources, given.related, id_column, _owner(given) if table else None, options)
+    related = open_anew(sources, given.related, id_column, table.noun if table else None, options)
     table = table or _entities(related, id_column, siblings)
     return table, _roles(table, given, learning, related, is_joined=False), related
 
@@ -101,7 +98,7 @@ def open_to_score(
             f"The model summarizes {listed(recipe.noun for recipe in recipes)} for each row. Pass the current "
             f"{'table' if len(recipes) == 1 else 'tables, each'} with --related."
         )
-    table, sources, siblings = _open_all(given, given.id or id_column, reading, beside)
+    table, sources, siblings = _open_all(given, reading, beside)
     if not sources:
         assert table is not None
         return table, None
@@ -167,38 +164,16 @@ def _is_own(name: str, table: Table, related: Related) -> bool:
     return bool(match_columns(table.columns, [name])) or not related.has(name)
 
 
-def _open_all(
-    given: Input, id_column: str | None, reading: int, lists: Beside
-) -> tuple[Table | None, dict[str, Table], Mapping[str, Table]]:
+def _open_all(given: Input, reading: int, lists: Beside) -> tuple[Table | None, dict[str, Table], Mapping[str, Table]]:
     """The main table, if there is one, the tables of events, and all other inputs that came from a database."""
     given.related.require_sources()
     sources = given.related.sources
     if given.data is None and not sources:
         raise InputError("No table was given. Name one, or a table of events with --related. See aucrank rank --help.")
-    lists, of_events = list(lists), [("--related", source) for source in sources.values()]
+    of_events = [("--related", source) for source in sources.values()]
     main = None if given.data is None else open_table(given.data, given.reading, reading, [*lists, *of_events])
-    if main is not None and id_column is not None and is_generic(id_column):
-        _require_one_id(main, _owner(given), id_column, lists)
     events = {noun: open_events(source, main, given.reading, reading) for noun, source in sources.items()}
     return main if main and (main.columns or not events) else None, events, main.siblings if main else {}
-
-
-def _owner(given: Input) -> str | None:
-    """What the main table's rows are called."""
-    source = given.reading.table or given.reading.query or given.data
-    return noun_of(source) if isinstance(source, str | os.PathLike) and not is_url(source) else None
-
-
-def _require_one_id(main: Table, owner: str | None, id_column: str, lists: Beside) -> None:
-    """In a database, cases.id numbers the cases themselves, and would match the wrong rows of customers.id."""
-    for flag, source in lists:
-        if isinstance(source, str) and (table := main.siblings.get(source)) and len(table.columns) > 1:
-            foreign = [name for name in table.columns if not match_columns(main.columns, [name])]
-            for name in (*named_after(owner, foreign, id_column), *named_after(owner, foreign)):
-                raise InputError(
-                    f"{flag}: the IDs in {table.name} may be those of its column {name!r}, rather than {id_column!r}. "
-                    f"Give a query that selects only the right one, such as 'SELECT {quoted(name)} FROM ...'."
-                )
 
 
 def _roles(table: Table, given: Input, learning: Learning, related: Related, *, is_joined: bool) -> Roles:

@@ -12,9 +12,11 @@ import polars as pl
 
 from aucrank._core.errors import InputError
 from aucrank._io.databases.connecting import is_database
+from aucrank._io.databases.database import quoted
 from aucrank._io.held import held_if_small
 from aucrank._io.read_options import ReadOptions
 from aucrank._io.reading.names import folded, match_columns, pick, similar_columns
+from aucrank._io.reading.nouns import is_generic, named_after
 from aucrank._io.reading.opening import find_files, is_frame, open_files
 from aucrank._io.reading.text import CHUNK_BYTES, LEGACY_ENCODINGS, guess_encoding, opened
 from aucrank._io.reading.typed import open_frame
@@ -28,7 +30,7 @@ _ANSWER = "positive"
 _ANSWERS = {"--positives": {"yes", "y", "true", "1"}, "--negatives": {"no", "n", "false", "0"}}
 
 
-class _MixedAnswersError(InputError):
+class _AmbiguousListError(InputError):
     """No other way of reading the file would mend it."""
 
 
@@ -76,7 +78,7 @@ class _ExtraPart:
 
 def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str], main: Table) -> IdList:
     """A list need not be saved like the main table, so the table's options are only the second try."""
-    headed_list = partial(_headed_list, flag=flag, column=column, needed=needed, columns=main.columns)
+    headed_list = partial(_headed_list, flag=flag, column=column, needed=needed, main=main)
     if is_frame(source) or (isinstance(source, str) and source in main.siblings):
         table = open_frame(source) if is_frame(source) else main.siblings[source]
         return headed_list(table) or _bare_list(table, flag, column)
@@ -91,7 +93,7 @@ def read_list(source: Any, flag: str, column: str | None, needed: Sequence[str],
         try:
             if headed := headed_list(open_files(name, files, options)):
                 return headed
-        except _MixedAnswersError:
+        except _AmbiguousListError:
             raise
         except InputError as error:
             errors.append(error)
@@ -124,12 +126,12 @@ def _inherited_options(main: ReadOptions, files: dict[str, Path]) -> ReadOptions
     )
 
 
-def _headed_list(
-    table: Table, flag: str, column: str | None, needed: Sequence[str], columns: Sequence[str]
-) -> IdList | None:
+def _headed_list(table: Table, flag: str, column: str | None, needed: Sequence[str], main: Table) -> IdList | None:
     """A table with some or all of the main table's columns, or with its ID column among others."""
-    names = match_columns(table.columns, columns)
-    _require_one_answer(table, flag, columns)
+    names = match_columns(table.columns, main.columns)
+    _require_one_answer(table, flag, main.columns)
+    if column in names and is_generic(column):
+        _require_one_id(table, flag, column, main)
     own, shared = None if column is None else names.get(column), [name for name in needed if name in names]
     whole = (len(needed) > 1 or column is None) and len(shared) == len(needed) <= len(table.columns)
     # One heading, or the numbers of unnamed columns, may agree by chance.
@@ -150,9 +152,22 @@ def _require_one_answer(table: Table, flag: str, columns: Sequence[str]) -> None
     cells = {(cell or "").strip().lower() for cell in _cells_of(table, name)}
     if cells - _ANSWERS[flag] and any(cells & answers for answers in _ANSWERS.values()):
         wanted = "yes" if flag == "--positives" else "no"
-        raise _MixedAnswersError(
+        raise _AmbiguousListError(
             f"{flag} takes every row of {table.name}, but its column {name!r} does not say {wanted} for all of them. "
             f"Keep only the rows that say {wanted}, or delete that column."
+        )
+
+
+def _require_one_id(table: Table, flag: str, column: str, main: Table) -> None:
+    """The id of a table of cases numbers the cases themselves, and would match the wrong rows of customers."""
+    foreign = [name for name in table.columns if not match_columns(main.columns, [name])]
+    # In a file, a column that is only called "customer" is more likely to hold names.
+    is_linked = any(table is sibling for sibling in main.siblings.values())
+    for name in named_after(main.noun, foreign, column) + (named_after(main.noun, foreign) if is_linked else []):
+        remedy = f"Give a query such as 'SELECT {quoted(name)} FROM ...'" if is_linked else "Delete the other column"
+        raise _AmbiguousListError(
+            f"{flag}: the IDs in {table.name} may be those of its column {name!r}, rather than {column!r}. "
+            f"{remedy}, so that only the right one is read."
         )
 
 

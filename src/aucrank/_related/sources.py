@@ -1,8 +1,7 @@
 """Opening the tables that --related names: what each is called, and which of its columns holds the IDs."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
@@ -10,14 +9,12 @@ from typing import Any
 from aucrank._core.errors import InputError
 from aucrank._io.databases.connecting import is_database
 from aucrank._io.reading import ReadOptions, open_table
-from aucrank._io.reading.databases import is_query
 from aucrank._io.reading.names import listed, match_columns
+from aucrank._io.reading.nouns import UNNAMED, is_generic, letters, named_after, noun_of
 from aucrank._io.reading.opening import is_frame
 from aucrank._io.table import Table
 from aucrank._matching.labeling import label_text
 
-_UNNAMED = "events"
-_EXTENSIONS = re.compile(r"(?i)(\.([a-z]{2,3}|bz2|arff|jsonl?|ndjson|parquet|snappy|xls[xm]))+$")
 # So many first rows show whether a column numbers the events themselves.
 _GLANCE_ROWS = 10_000
 
@@ -54,7 +51,7 @@ def named_sources(related: Any) -> dict[str, Any]:
     for source in () if related is None else related if isinstance(related, list | tuple) else [related]:
         if is_database(source):
             raise InputError("--related takes a file, or a table's name or a query in the database that TABLE names.")
-        noun = noun_of(source) if isinstance(source, str | os.PathLike) else _UNNAMED
+        noun = noun_of(source) if isinstance(source, str | os.PathLike) else UNNAMED
         if noun in named and (is_frame(source) or is_frame(named[noun])):
             raise InputError("Give each frame of events a name, as in related={'orders': orders, 'calls': calls}.")
         if noun in named:
@@ -64,17 +61,6 @@ def named_sources(related: Any) -> dict[str, Any]:
             )
         named[noun] = source
     return named
-
-
-def noun_of(source: str | os.PathLike[str]) -> str:
-    """What a table's rows are called. Both card_payments/2024-06.csv and bank.card_payments hold card payments."""
-    name = os.fspath(source)
-    if is_query(name):
-        name = next(iter(re.findall(r"(?i)\bfrom\s+([\w.\"]+)", name)), "")
-    for part in reversed(re.split(r"[/\\.]", _EXTENSIONS.sub("", name))):
-        if words := re.findall(r"[^\W\d_]+", part):
-            return " ".join(words).lower()
-    return _UNNAMED
 
 
 def open_events(source: Any, main: Table | None, options: ReadOptions, reading: int) -> Table:
@@ -98,41 +84,22 @@ def asked_column(events: Table, names: Sequence[str]) -> str | None:
 
 def find_key(events: Table, id_column: str, owner: str | None) -> str:
     """The column that is named after the main table, as customer_id is after customers, or else like its IDs."""
-    wanted = _letters(id_column)
+    wanted = letters(id_column)
     foreign = named_after(owner, events.columns, id_column)
-    same = [name for name in events.columns if _letters(name) == wanted]
+    same = [name for name in events.columns if letters(name) == wanted]
     if len(found := foreign or ([id_column] if id_column in same else same)) != 1:
         raise InputError(
             f"--related: {events.name} has no column {id_column!r}. Its columns are {listed(events.columns, 40)}. "
             "Say which one holds the IDs with --related-id."
         )
     ending = "" if is_generic(id_column) else wanted
-    rivals = [name for name in events.columns if name not in same and _letters(name).endswith(ending)]
+    rivals = [name for name in events.columns if name not in same and letters(name).endswith(ending)]
     if not foreign and rivals and _never_repeats(events, found[0]):
         raise InputError(
             f"--related: column {found[0]!r} of {events.name} does not repeat, so it may number the events themselves. "
             f"Say with --related-id which column holds the IDs: that one, or one of {listed(rivals, 40)}."
         )
     return found[0]
-
-
-def is_generic(column: str) -> bool:
-    """Whether any table may call the numbers of its own rows so."""
-    return _letters(column) in ("id", "key", "no", "nr", "number", "pk", "rowid", "uuid")
-
-
-def named_after(owner: str | None, columns: Iterable[str], ending: str = "") -> list[str]:
-    """The columns such as customer_id, for the owner customers and the ending id."""
-    names = {_letters(noun + ending) for noun in (owner, singular(owner))} if owner else set()
-    return [name for name in columns if _letters(name) in names]
-
-
-def singular(noun: str) -> str:
-    return re.sub(r"(?<=ss|sh|ch|.x)es$|(?<!s)s$", "", re.sub("(?<=..)ies$", "y", noun))
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold() or name
 
 
 def _never_repeats(events: Table, column: str) -> bool:

@@ -12,8 +12,8 @@ from aucrank._columns.column import MISSING_FACET, ScoreDrop
 from aucrank._columns.kinds.number import Number
 from aucrank._columns.traits import Finding
 from aucrank._core.records import record
+from aucrank._io.reading.nouns import singular
 from aucrank._related.recipe import Measure, Recipe, measure_name
-from aucrank._related.sources import singular
 
 
 @record("column.summary")

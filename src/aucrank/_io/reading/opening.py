@@ -20,6 +20,7 @@ from aucrank._io.reading.databases import Beside, open_database
 from aucrank._io.reading.folders import join_files
 from aucrank._io.reading.formats import open_file
 from aucrank._io.reading.listing import data_files
+from aucrank._io.reading.nouns import noun_of
 from aucrank._io.reading.text import opened
 from aucrank._io.reading.typed import open_frame
 from aucrank._io.table import Table
@@ -35,7 +36,8 @@ def open_table(
 ) -> Table:
     """Open a file, folder or glob, "-" for standard input, a polars or pandas data frame, or a database."""
     if is_database(source):
-        return replace(open_database(source, options, beside), options=options)
+        chosen = options.table or options.query
+        return replace(open_database(source, options, beside), options=options, noun=chosen and noun_of(chosen))
     if options.table is not None or options.query is not None:
         raise InputError(
             "--table and --query read from a database. Give its URL, such as sqlite:///FILE, duckdb:///FILE or "
@@ -44,7 +46,7 @@ def open_table(
     if is_frame(source):
         return replace(open_frame(source, as_text=reading == 1), options=options)
     name, files = find_files(source)
-    return replace(open_files(name, files, options, reading), options=options)
+    return replace(open_files(name, files, options, reading), options=options, noun=noun_of(name))
 
 
 def is_frame(source: Any) -> bool:
