@@ -92,6 +92,14 @@ def test_nothing_is_learned_from_noise(copies):
     assert not quality.learned
 
 
+def test_five_positives_far_out_in_five_tails_point_to_the_other_tails():
+    random = np.random.default_rng(0)
+    X, truth = random.standard_normal((2000, 12)), np.arange(2000) < 60
+    X[np.arange(60), np.arange(60) % 12] = 9 * random.choice([-1, 1], 60)
+    scores = scores_of(AutoRanker(compact=False), X, first_known(truth, 5))
+    assert roc_auc_score(truth[5:], scores[5:]) > 0.9
+
+
 def test_one_positive_gives_a_ranking_but_no_figures():
     model = AutoRanker().fit(*make_pnu(1, 0, 80))
     assert (model.quality_, model.out_of_fold_) == (None, None)
@@ -166,7 +174,7 @@ def test_sampling_and_a_spent_budget_are_said():
     model = clone(QUICK).fit(X, y)
     said = " ".join(model.selection_.sentences())
     assert "of the 25,000 unlabeled rows" in said
-    assert "no room for: bagged trees" in said
+    assert "no room for: oblique trees, bagged trees" in said
     assert model.quality_.counts == (30, 0, 25_000)
     np.testing.assert_array_equal(y[model.out_of_fold_.rows] == 1, model.out_of_fold_.groups == P)
 

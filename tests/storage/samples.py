@@ -42,6 +42,8 @@ def estimators():
         yield name, model.fit(X, y), X
     yield "auto-reviewed", aucrank.AutoRanker().fit(X, y, reviewed=(y == 0) & (X[:, 0] > np.median(X[:, 0]))), X
     yield "auto-compact", aucrank.AutoRanker().fit(X, y), X
+    only_one = np.where(np.arange(len(y)) == 0, 1, np.nan)  # So every family keeps its default weight.
+    yield "auto-families", aucrank.AutoRanker(compact=False).fit(X, only_one), X
     wide = np.hstack([X, np.tile(np.eye(len(X)), 3)])
     yield "boosted-wide", aucrank.BoostedRanker(10).fit(wide, y), wide
     yield "samult-batches", aucrank.SAMULT().partial_fit(X, y), X

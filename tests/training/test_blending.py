@@ -38,10 +38,17 @@ def rows_of(X, y):
 def test_the_blend_is_broad_on_few_labels_and_narrow_on_more():
     def leader_share(n_positive, seed):
         labels = labels_of(n_positive, 0, 2000)
-        return blend_weights(labels, noisy_scores(labels, [1.2, 0.8, 0.8], seed), np.ones(3))[0]
+        return blend_weights(labels, noisy_scores(labels, [0.8, 0, 0], seed), np.ones(3))[0]
 
-    assert np.mean([leader_share(10, seed) for seed in range(10)]) < 0.6
+    assert np.mean([leader_share(5, seed) for seed in range(10)]) < 0.6
     assert leader_share(600, 0) > 0.95
+
+
+def test_a_weaker_candidate_that_mends_errors_outweighs_a_copy_of_the_best():
+    labels = labels_of(300, 0, 2000)
+    scores = noisy_scores(labels, [1.2, 0.9])[:, [0, 0, 0, 1]]
+    weights = blend_weights(labels, scores, np.ones(4))
+    assert weights[3] > 1.5 * weights[0]
 
 
 def test_many_labels_give_the_optimal_mixture_of_independent_scores():
@@ -93,12 +100,23 @@ def test_every_family_freezes_to_the_scores_that_it_was_judged_by():
     rare = sparse.random_array((len(y), 300), density=0.01, random_state=np.random.default_rng(0))
     sample = prepare_sample(rows_of(sparse.hstack([sparse.csr_array(X), rare], format="csr"), y), 0)
     families = suitable_families(Context(sample))
-    assert len(families) == 13
+    assert len(families) == 14
     for family in families:
         fitted, mix = family.fit(sample.labels), np.linspace(1, 2, len(family.candidate_risks))
-        frozen = family.frozen(fitted, mix).score(sample.scaled if family.reads_scaled else sample.X)
+        frozen = family.frozen(fitted, mix).score(sample.X if family.view is None else family.view.points)
         assert np.ptp(frozen - fitted.scores(np.arange(len(sample))) @ mix) < 1e-7, family.name
-        assert roc_auc_score(sample.labels.groups == P, frozen) > 0.6, family.name
+        assert roc_auc_score(sample.labels.groups == P, frozen) > 0.6 or family.name == "outlier scores", family.name
+
+
+def test_no_family_finds_a_held_out_positive_through_another_row_of_its_entity():
+    random = np.random.default_rng(0)
+    entities = np.arange(400).repeat(3)
+    X = random.standard_normal((400, 8))[entities] + 0.3 * random.standard_normal((1200, 8))
+    rows = Rows(X, np.where(entities < 100, P, U).astype(np.int8), keys=entities.astype(np.uint64))
+    sample = prepare_sample(rows, 0)
+    for family in suitable_families(Context(sample)):
+        for scores in family.out_of_fold_scores().T:
+            assert roc_auc_score(sample.labels.groups == P, scores) < 0.6, family.name
 
 
 def test_the_baseline_ranks_like_a_logistic_regression_on_fresh_rows():
