@@ -67,6 +67,7 @@ def test_a_kernels_held_out_scores_are_those_of_refits():
     others = ~np.eye(len(X), dtype=bool)
     expected = [model.fit(X[kept], y[kept], weights[kept]).predict(X[~kept])[0] for kept in others]
     np.testing.assert_allclose(fitted.held_out, expected, atol=1e-9)
+    np.testing.assert_allclose(fitted.rough_scorer(2).score(points), fitted.scorer(2).score(points), atol=1e-5)
 
 
 def test_the_text_model_minimizes_its_squared_hinge():
@@ -111,8 +112,32 @@ def test_a_shortlist_finds_about_what_scoring_every_row_does(monkeypatch):
     truth = X[:, 0] + np.abs(X[:, 1]) > 3.2
     whole = (reviewed(X, truth, 6) == P).sum()
     monkeypatch.setattr(picking, "WHOLE_ROWS", 1000)
-    monkeypatch.setattr(shortlist, "_PART_ROWS", 100)
+    monkeypatch.setattr(shortlist, "_PART_ROWS", 50)
     assert (reviewed(X, truth, 6) == P).sum() >= 0.9 * whole > 60
+
+
+@pytest.mark.parametrize("ignore", [[], ["number"], ["title", "text"]])
+def test_a_shortlist_offers_the_models_best_rows_with_its_scores(monkeypatch, ignore):
+    monkeypatch.setattr(picking, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(shortlist, "_PART_ROWS", 10)
+    table, truth = abstracts()
+    review = aucrank.Review(table, id="id", positives=np.flatnonzero(truth)[:8], ignore=ignore)
+    for _ in range(3):
+        batch = review.next(5)
+        np.testing.assert_allclose(batch["score"], review.remaining()["score"][:5], atol=1e-9)
+        review.record({row: truth[row] for row in batch["id"]})
+
+
+@pytest.mark.parametrize("by_mean", [False, True])
+def test_a_shortlist_fills_the_batch_however_many_rows_a_unit_has(monkeypatch, by_mean):
+    monkeypatch.setattr(picking, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(shortlist, "_PART_ROWS", 10)
+    units = np.arange(3000) // 100
+    X, groups = np.random.default_rng(0).normal(size=(30, 3))[units], np.where(units < 2, P, U).astype(np.int8)
+    picker = Picker(Rows(X, groups), 0, units=units, by_mean=by_mean)
+    for _ in range(2):
+        picker.learn(groups)
+        assert len(set(units[picker.pick(10, groups == U, np.zeros(0, bool))[0]])) == 10
 
 
 @pytest.mark.parametrize("telling", ["text", "number"])

@@ -31,7 +31,7 @@ class Picker:
         self._rows, self._units, self._by_mean, self._sought = rows, units, by_mean, sought
         self._seed, self._groups = seed, rows.groups
         self._learner = ReviewLearner(rows, seed)
-        self._shortlist = Shortlist(rows.X, units if by_mean else None) if len(rows) > WHOLE_ROWS else None
+        self._shortlist = Shortlist(rows.X, units, by_mean=by_mean) if len(rows) > WHOLE_ROWS else None
         self._prepared = None if self._shortlist else self._learner.prepare(self._with_sought(rows.X))
         self._blend: ReviewBlend | None = None
 
@@ -80,7 +80,7 @@ class Picker:
     def _best(self, count: int, is_open: Bools) -> tuple[Ints, Floats]:
         assert self._blend is not None
         if self._shortlist is not None:
-            rows, scores = self._shortlist.scored(self.scorer, is_open, count)
+            rows, scores = self._shortlist.scored(self._blend, is_open, count)
         else:
             rows = np.flatnonzero(is_open)
             scores = self._blend.scores(rows)
@@ -91,7 +91,11 @@ class Picker:
             scores = np.bincount(unit, scores) / np.bincount(unit) if self._by_mean else scores[best]
             order = np.lexsort((best, -scores))
             rows, scores = rows[best[order]], scores[order]
-        return rows[:count], scores[:count]
+        if self._shortlist is None:
+            return rows[:count], scores[:count]
+        scores = self.scores_of(rows[:count])
+        order = np.argsort(-scores, kind="stable")
+        return rows[order], scores[order]
 
     def _unexplored(self, count: int, is_open: Bools, taken: Ints, random: np.random.Generator) -> Ints:
         units = np.arange(len(is_open)) if self._units is None else self._units

@@ -12,9 +12,10 @@ from scipy import linalg
 from aucrank._blend.closed_form_family import column_relevance
 from aucrank._blend.review.member import Fitted, Lesson
 from aucrank._core.labels import N, P, U
+from aucrank._core.matrices import map_rows
 from aucrank._core.operators import DenseOperator
 from aucrank._core.rows import Rows
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.kernel import Kernel, KernelScorer
 from aucrank._features.ramps import Ramps, fit_ramps
 from aucrank._features.scaling import Scaling
@@ -55,14 +56,42 @@ def fit_kernel(
     scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** focus)
     spread = float(known[by_group[U] if len(by_group[U]) > 1 else chosen].var(axis=0) @ scaling.factor**2)
     kernel = Kernel(scaling, scaling.transform(known[chosen]), 1 / (2 * bandwidth**2 * (spread or 1.0)))
-    inverse = linalg.inv(kernel.similarities(known[chosen]) + np.diag(ridge / weights), assume_a="pos")
+    # Of the inverse, only the diagonal and one product are needed, and the inverse of a Cholesky factor gives both.
+    gram = kernel.similarities(known[chosen])
+    gram[np.diag_indices_from(gram)] += ridge / weights
+    root, _ = linalg.lapack.dtrtri(linalg.cholesky(gram.T, overwrite_a=True, check_finite=False), overwrite_c=True)
     targets = labels.groups[chosen] == P
-    scorer = KernelScorer(kernel, inverse @ targets)
-    held_out = scorer.score(known)
-    held_out[chosen] = targets - scorer.coef / inverse.diagonal()
+    scorer = KernelScorer(kernel, root @ (targets @ root))
+    held_out, others = np.empty(len(known)), np.delete(np.arange(len(known)), chosen)
+    held_out[others] = scorer.score(known[others])
+    held_out[chosen] = targets - scorer.coef / np.einsum("ij,ij->i", root, root)
     return Fitted(
-        lambda rows: scorer.score(points[rows]), held_out, lambda factor: replace(scorer, coef=factor * scorer.coef)
+        lambda rows: scorer.score(points[rows]),
+        held_out,
+        lambda factor: replace(scorer, coef=factor * scorer.coef),
+        lambda factor: _RoughKernelScorer(kernel, factor * scorer.coef),
     )
+
+
+class _RoughKernelScorer:
+    """A Gaussian `KernelScorer` in float32, with the whole exponent as one matrix product."""
+
+    def __init__(self, kernel: Kernel, coef: Floats) -> None:
+        assert kernel.sharpness is not None
+        landmarks = kernel.landmarks
+        terms = np.vstack([2 * landmarks.T, -np.square(landmarks).sum(axis=1), -np.ones(len(coef))])
+        self._terms = (kernel.sharpness * terms).astype(np.float32)
+        self._scaling, self._coef = kernel.scaling, coef.astype(np.float32)
+
+    def score(self, X: Matrix) -> Floats:
+        return np.asarray(map_rows(self._score_block, X, width=len(self._coef)))
+
+    def _score_block(self, block: Floats) -> Floats:
+        points = self._scaling.transform(block)
+        extended = [points, np.ones(len(points)), np.einsum("ij,ij->i", points, points)]
+        exponents = np.column_stack(extended).astype(np.float32) @ self._terms
+        np.maximum(exponents, -60, out=exponents)  # Further down lie subnormal numbers, which are very slow.
+        return np.asarray(np.exp(exponents, out=exponents) @ self._coef)
 
 
 def fit_forest(points: Floats, lesson: Lesson, seed: int) -> Fitted:

@@ -1,5 +1,6 @@
 """One round's fit: the models that suit the input, and their blend."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -64,11 +65,26 @@ class ReviewBlend:
 
     @cached_property
     def scorer(self) -> Scorer:
-        members = zip([*self.on_documents, *self.on_points], self.factors, strict=True)
-        scorers, first = [member.scorer(float(factor)) for member, factor in members], len(self.on_documents)
+        columns = self._column_scorer([member.scorer for member in self.on_points])
+        if columns is None:
+            assert self.document_scorer is not None
+            return self.document_scorer
+        return SumScorer((columns,) if self.document_scorer is None else (self.document_scorer, columns))
+
+    @cached_property
+    def document_scorer(self) -> Scorer | None:
+        return self.on_documents[0].scorer(float(self.factors[0])) if self.on_documents else None
+
+    @cached_property
+    def rough_column_scorer(self) -> Scorer | None:
+        """The rest of the score, for sifting many rows."""
+        return self._column_scorer([member.rough_scorer or member.scorer for member in self.on_points])
+
+    def _column_scorer(self, members: list[Callable[[float], Scorer]]) -> Scorer | None:
         if self.scaling is None or not self.share_on_points:
-            return scorers[0]
-        return SumScorer((*scorers[:first], ScaledScorer(self.scaling, SumScorer(tuple(scorers[first:])))))
+            return None
+        factors = self.factors[len(self.on_documents) :].tolist()
+        return ScaledScorer(self.scaling, SumScorer(tuple(make(f) for make, f in zip(members, factors, strict=True))))
 
 
 class ReviewLearner:

@@ -37,3 +37,5 @@ class Fitted:
     held_out: Floats
     # From a factor on the scores to the scorer.
     scorer: Callable[[float], Scorer]
+    # The same for a faster scorer with fewer digits, if there is one. It cannot be saved.
+    rough_scorer: Callable[[float], Scorer] | None = None
