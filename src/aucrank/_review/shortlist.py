@@ -10,7 +10,7 @@ from aucrank._core.types import Bools, Floats, Ints, Matrix
 # A table of up to this many rows is scored whole.
 WHOLE_ROWS = 30_000
 # The rows of a slice, and the old leaders, that show how the model has changed. Several times as many then lead.
-_PART_ROWS, _LEADING_PARTS = 1000, 4
+_PART_ROWS, _LEADING_PARTS = 1000, 3
 
 
 class Shortlist:

@@ -15,6 +15,7 @@ from aucrank._core.labels import N, P, U
 from aucrank._core.matrices import map_rows
 from aucrank._core.operators import DenseOperator
 from aucrank._core.rows import Rows
+from aucrank._core.threads import spans
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.kernel import Kernel, KernelScorer
 from aucrank._features.ramps import Ramps, fit_ramps
@@ -28,6 +29,7 @@ from aucrank._solvers.tree_growing import Grower, grow_forest
 UNLABELED_WORTH = 150
 # The most rows of P, N and U that the kernel's exact fit takes.
 _LANDMARKS = (500, 600, 400)
+_GRAM_ROWS = 128
 _TREES, _LEAVES, _COLUMNS_PER_TREE, _COLUMN_SHARE = 64, 48, 60, 0.4
 _ADDITIVE_PENALTY, _RAMP_HEIGHT = 0.2, 0.5
 # With more columns than this, the additive model is linear.
@@ -56,14 +58,11 @@ def fit_kernel(
     scaling = Scaling(np.zeros(points.shape[1]), column_relevance(known, labels) ** focus)
     spread = float(known[by_group[U] if len(by_group[U]) > 1 else chosen].var(axis=0) @ scaling.factor**2)
     kernel = Kernel(scaling, scaling.transform(known[chosen]), 1 / (2 * bandwidth**2 * (spread or 1.0)))
-    # Of the inverse, only the diagonal and one product are needed, and the inverse of a Cholesky factor gives both.
-    gram = kernel.similarities(known[chosen])
-    gram[np.diag_indices_from(gram)] += ridge / weights
-    root, _ = linalg.lapack.dtrtri(linalg.cholesky(gram.T, overwrite_a=True, check_finite=False), overwrite_c=True)
+    root = _inverse_root(kernel, known[chosen], ridge / weights)
     targets = labels.groups[chosen] == P
     scorer = KernelScorer(kernel, root @ (targets @ root))
     held_out, others = np.empty(len(known)), np.delete(np.arange(len(known)), chosen)
-    held_out[others] = scorer.score(known[others])
+    held_out[others] = _RoughKernelScorer(kernel, scorer.coef).score(known[others])
     held_out[chosen] = targets - scorer.coef / np.einsum("ij,ij->i", root, root)
     return Fitted(
         lambda rows: scorer.score(points[rows]),
@@ -71,6 +70,17 @@ def fit_kernel(
         lambda factor: replace(scorer, coef=factor * scorer.coef),
         lambda factor: _RoughKernelScorer(kernel, factor * scorer.coef),
     )
+
+
+def _inverse_root(kernel: Kernel, landmarks: Floats, ridges: Floats) -> Floats:
+    """The triangle R for which R·Rᵀ is the inverse of the ridged similarities. Only half of those are computed."""
+    gram = np.zeros((len(ridges), len(ridges)))
+    for rows in spans(len(ridges), _GRAM_ROWS):
+        earlier = replace(kernel, landmarks=kernel.landmarks[: rows.stop])
+        gram[rows, : rows.stop] = earlier.similarities(landmarks[rows])
+    gram[np.diag_indices_from(gram)] += ridges
+    factor = linalg.cholesky(gram.T, overwrite_a=True, check_finite=False)
+    return np.asarray(linalg.lapack.dtrtri(factor, overwrite_c=True)[0])
 
 
 class _RoughKernelScorer:
