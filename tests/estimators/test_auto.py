@@ -100,6 +100,15 @@ def test_five_positives_far_out_in_five_tails_point_to_the_other_tails():
     assert roc_auc_score(truth[5:], scores[5:]) > 0.9
 
 
+def test_a_flag_on_a_few_rows_alone_is_learned_and_judged():
+    X, y = np.zeros((20_000, 1)), np.full(20_000, np.nan)
+    X[:20], y[5:35] = 1, 1
+    for seed in range(3):
+        model = AutoRanker(random_state=seed).fit(X, y)
+        assert model.quality_.auc_pu.value == pytest.approx(0.75, abs=0.06)
+        assert np.subtract(*model.decision_function([[1], [0]])) > 0
+
+
 def test_one_positive_gives_a_ranking_but_no_figures():
     model = AutoRanker().fit(*make_pnu(1, 0, 80))
     assert (model.quality_, model.out_of_fold_) == (None, None)

@@ -19,10 +19,10 @@ def normal(rows, columns, seed=0):
     return np.random.default_rng(seed).standard_normal((rows, columns)).astype(np.float32)
 
 
-def forest_of(X, n_upper, units=None):
-    is_upper, units = np.arange(len(X)) < n_upper, np.arange(len(X)) if units is None else units
+def forest_of(X, n_upper):
+    is_upper, folds = np.arange(len(X)) < n_upper, [np.arange(fold, len(X), 4) for fold in range(4)]
     shares = is_upper / n_upper, ~is_upper / (len(X) - n_upper)
-    return grow_forest(X, *shares, units, len(set(units[:n_upper])), Growth(64, 2, np.arange(X.shape[1]), 0.6), 0)
+    return grow_forest(X, *shares, folds, n_upper, Growth(64, 2, np.arange(X.shape[1]), 0.6), 0)
 
 
 def test_a_forest_scores_as_a_walk_down_each_tree_does():
@@ -45,13 +45,10 @@ def test_a_forest_follows_the_log_ratio_of_two_normal_densities():
     assert stats.pearsonr(forest_of(X, 400).scorer.score(fresh), fresh[:, 0]).statistic > 0.85
 
 
-def test_a_forest_holds_all_rows_of_a_unit_out_together():
-    units, is_upper = np.arange(400).repeat(2), np.arange(800) < 200
-    X = normal(400, 5)[units]
-    forest = forest_of(X, 200, units)
-    assert roc_auc_score(is_upper, forest.scores) > 0.85
-    assert roc_auc_score(is_upper, forest.held_out) == pytest.approx(0.5, abs=0.1)
-    assert roc_auc_score(is_upper, forest_of(X, 200).held_out) > 0.8
+def test_a_forest_learns_noise_by_heart_but_not_in_the_trees_that_lack_a_fold():
+    rows, forest = np.arange(400), forest_of(normal(400, 5), 100)
+    assert roc_auc_score(rows < 100, forest.scores) > 0.85
+    assert roc_auc_score(rows < 100, forest.without_fold[rows, rows % 4]) == pytest.approx(0.5, abs=0.1)
 
 
 def test_remoteness_is_the_distance_to_the_five_nearest_other_landmarks():

@@ -4,6 +4,7 @@ A cut falls at random between one upper and one lower row of its node. So a far 
 isolation forest, and no column is ever sorted.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,6 @@ import numpy as np
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._features.forest_scorer import MOST_DEPTH, ForestScorer, Trees
 
-# Each row is hidden from one tree in so many.
-_HIDDEN_FROM = 4
 # The fewest lower rows, and the most upper rows, that a tree's cuts come from.
 _LEAST_LOWER, _MOST_UPPER = 36, 400
 _MOST_TRIED = 24
@@ -23,9 +22,9 @@ _PRIOR_LABELS = 2.0
 @dataclass(frozen=True)
 class Forest:
     scorer: ForestScorer
-    # Each row's score from all trees, and from only those that did not see it.
+    # Each row's score from all trees, and in a column for each fold from only the trees that did not see that fold.
     scores: Floats
-    held_out: Floats
+    without_fold: Floats
 
 
 @dataclass(frozen=True)
@@ -39,31 +38,34 @@ class Growth:
 
 
 def grow_forest(
-    X: Floats, upper: Floats, lower: Floats, units: Ints, n_labels: float, growth: Growth, seed: int
+    X: Floats, upper: Floats, lower: Floats, folds: Sequence[Ints], n_labels: float, growth: Growth, seed: int
 ) -> Forest:
-    """`upper` and `lower` are each row's shares of the two sides. The rows of a unit are seen by the same trees.
+    """`upper` and `lower` are each row's shares of the two sides. Each tree does without one of the `folds`, if any.
 
     A tree's cuts come from a few rows, and its values from every row that it sees. So a large side costs little.
     """
     random, X = np.random.default_rng(seed), np.ascontiguousarray(X)
-    turns = random.integers(_HIDDEN_FROM, size=(units.max() + 1, growth.n_trees // _HIDDEN_FROM, 1), dtype=np.int8)
-    is_seen = (turns != np.arange(_HIDDEN_FROM)).reshape(len(turns), -1)[units]
+    is_seen = np.ones((len(X), growth.n_trees), dtype=bool)
+    for fold, held_out in enumerate(folds):
+        is_seen[held_out, fold :: len(folds)] = False
     n_upper = min(int(np.ceil(n_labels)), _MOST_UPPER)
     n_lower = max(round(growth.ratio * n_upper), _LEAST_LOWER)
     drawn = [_drawn(shares, count, is_seen, random) for shares, count in ((upper, n_upper), (lower, n_lower))]
     rows, cells = np.append(drawn[0][0], drawn[1][0]), np.append(2 * drawn[0][1], 2 * drawn[1][1] + 1)
     trees, levels = _grow(X, rows, cells, np.array([1, n_upper / n_lower]), growth, random)
 
-    leaves, worth = trees.leaves(X), n_labels * _HIDDEN_FROM / (_HIDDEN_FROM - 1)
+    leaves = trees.leaves(X)
 
     def masses(shares: Floats) -> Floats:
         rows = np.flatnonzero(shares)
-        seen = worth * shares[rows, None] * is_seen[rows]
+        seen = shares[rows, None] * is_seen[rows]
+        seen *= n_labels / np.maximum(seen.sum(axis=0), 1e-300)
         return np.asarray(np.bincount(leaves[rows].ravel(), seen.ravel(), len(trees.cuts)), dtype=np.float64)
 
     values = _log_ratios(trees.children, levels, masses(upper), masses(lower), 3 * n_labels / len(X))
     scores = values[leaves]
-    return Forest(ForestScorer(trees, values), scores.mean(axis=1), scores[~is_seen].reshape(len(X), -1).mean(axis=1))
+    without_fold = [scores[:, fold :: len(folds)].mean(axis=1) for fold in range(len(folds))]
+    return Forest(ForestScorer(trees, values), scores.mean(axis=1), np.transpose(without_fold))
 
 
 def _drawn(shares: Floats, count: int, is_seen: Bools, random: np.random.Generator) -> tuple[Ints, Ints]:

@@ -22,7 +22,7 @@ from aucrank._validation.folds import plan_folds
 from aucrank._validation.near_copies import near_copies
 from aucrank._validation.weighted_labels import WeightedLabels
 
-_FOLDS = 5
+_FOLDS, _VARIED_ROWS = 5, 10
 # With this many labels a third of the rows is enough to judge by, and two thirds to learn from.
 _MANY_LABELS, _FEW_FOLDS = 2000, 3
 
@@ -49,7 +49,10 @@ class TrainingSample:
         """The folds of everything that is tuned, blended or judged on this sample."""
         rows = Rows(self.X, self.labels.groups, self.labels.weights, keys=self.keys)
         n_folds = _FEW_FOLDS if self.labels.effective_n_labels >= _MANY_LABELS else _FOLDS
-        return Folds.of(rows, plan_folds(rows, n_folds, self.seed), shuffled=np.arange(len(self)))
+        # Scores are standardized on the first rows, which must not all be alike where few rows differ.
+        varied = np.sort(np.unique(rows.hashes, return_index=True)[1])[:_VARIED_ROWS]
+        shuffled = np.append(varied, np.delete(np.arange(len(self)), varied))
+        return Folds.of(rows, plan_folds(rows, n_folds, self.seed), shuffled)
 
 
 def prepare_sample(drawn: Rows, seed: int) -> TrainingSample:

@@ -12,10 +12,9 @@ from aucrank._core.protocols import Scorer
 from aucrank._core.types import Floats, Ints
 from aucrank._features.composed import Joined, ProjectedScorer, Projection
 from aucrank._training.random_forest import Forest, Growth, grow_forest
-from aucrank._validation.cross_fitting import standardized
 from aucrank._validation.weighted_labels import WeightedLabels
 
-_TREES = 192
+_TREES = 200
 # Each outlier score is drawn as often as one column in so many.
 _COLUMNS_PER_OUTLIER_SCORE = 25
 
@@ -32,13 +31,13 @@ def families(context: Context) -> Iterator[Family]:
 
 @dataclass(kw_only=True)
 class BaggedTrees(Family):
-    """A row's out-of-fold score comes from the trees that saw no row with its fold key, so one forest is enough."""
+    """A row's out-of-fold score comes from the trees that did not see its fold, so one forest is enough."""
 
     ratio: float
     tried_share: float
 
     def out_of_fold_scores(self) -> Floats:
-        return standardized(self._forest.held_out[:, None], self._forest.scores[self.sample.folds.reference, None])
+        return self.sample.folds.pooled(scores[:, None].__getitem__ for scores in self._forest.without_fold.T)
 
     def fit(self, labels: WeightedLabels) -> Candidates:
         forest = self._forest if labels is self.sample.labels else self._grow(labels)
@@ -56,9 +55,9 @@ class BaggedTrees(Family):
         return self._grow(self.sample.labels)
 
     def _grow(self, labels: WeightedLabels) -> Forest:
-        assert labels.units is not None
+        folds = self.sample.folds.held_out
         growth, seed = Growth(_TREES, self.ratio, self._columns, self.tried_share), self.sample.seed + self.order
-        return grow_forest(self.points, *labels.side_shares(), labels.units, labels.effective_n_labels, growth, seed)
+        return grow_forest(self.points, *labels.side_shares(), folds, labels.effective_n_labels, growth, seed)
 
 
 @dataclass(kw_only=True)
