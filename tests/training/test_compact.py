@@ -59,13 +59,13 @@ def shared(first, second, top):
 
 @pytest.fixture(scope="module")
 def saddle():
-    return distilled(SADDLE, normal(1000))
+    return distilled(SADDLE, normal(1500))
 
 
 def test_it_follows_an_interaction_on_fresh_rows(saddle):
     (model, account), fresh = saddle, normal(5000, seed=1)
     assert account.delivered and 24 < account.hyperplanes <= 48
-    assert 180 < account.checked <= 200
+    assert 280 < account.checked <= 300
     assert np.std(model.score(fresh) - SADDLE.score(fresh)) < 0.08 * np.std(SADDLE.score(fresh))
     assert shared(model.score(fresh), SADDLE.score(fresh), 250) > 0.85
     assert f"{account.shared} of the blend's top {account.top}" in account.sentence()
@@ -91,7 +91,7 @@ def test_a_row_has_one_score_wherever_it_stands(saddle):
 
 def test_it_grows_where_the_first_model_is_not_close_enough_and_time_is_left():
     waves = Formula(lambda a, b, c: np.sin(1.3 * (a + b)) * np.cos(1.3 * (b - c)))
-    X, fresh = normal(1000, 3), normal(2000, 3, seed=1)
+    X, fresh = normal(1500, 3), normal(2000, 3, seed=1)
     small, account = distilled(waves, X, most_auc_loss=1)
     large, grown = distilled(waves, X, most_auc_loss=0.8 * account.auc_loss)
     assert grown.delivered and account.hyperplanes <= 48 < grown.hyperplanes

@@ -30,6 +30,8 @@ class _Attempt:
 _ATTEMPTS = (_Attempt(Shape(48, 64, 600), 2500, 3000, 4000), _Attempt(Shape(128, 128, 1500), 8000, 6000, 12_000))
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
+# So few rows understate what the smaller model loses, so it is not tried. On still fewer, the blend is simple.
+_TOO_FEW_TO_CHECK = range(150, 1500)
 # Fewer real rows than this get fewer made-up ones in proportion, down to this share.
 _MANY_ROWS, _LEAST_SHARE = 300, 0.2
 
@@ -44,9 +46,10 @@ def distill(
     random = np.random.default_rng(sample.seed)
     pool = pool_of(sample, offered, weights, random)
     share = np.clip(len(pool) / _MANY_ROWS, _LEAST_SHARE, 1)
+    attempts = _ATTEMPTS[-1:] if len(pool) in _TOO_FEW_TO_CHECK and time.monotonic() < deadline else _ATTEMPTS
     with one_blas_thread():
         rows = TransferSet(teacher, pool, _ATTEMPTS[0].uniform, random)
-        for attempt in _ATTEMPTS:
+        for attempt in attempts:
             rows.grow(attempt.uniform, attempt.more, round(share * attempt.made_up))
             taught, (checked, stands_for) = rows.taught(), rows.held_out()
             student = teach(teacher, taught, rows.weights(taught), attempt.shape, random)

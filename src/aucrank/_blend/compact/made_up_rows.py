@@ -1,4 +1,4 @@
-"""Rows for the blend to score between and around the real ones, each a cross of two that are alike."""
+"""Rows for the blend to score between and around the real ones, most a cross of two that are alike."""
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ from aucrank._core.types import Floats, Matrix
 _CANDIDATES, _DIMENSIONS, _SHARE = 6, 32, 0.4
 # A column with more knots than this is a measurement, whose values may also move a little.
 _FEW_VALUES = 12
+# In a table of measurements alone, this share of the rows is not crossed, and moves along so many gaps between others.
+_WHOLE_SHARE, _GAPS = 0.5, 3
 
 
 def cross_rows(teacher: Teacher, parents: Examples, chances: Floats, count: int, random: np.random.Generator) -> Matrix:
@@ -36,6 +38,11 @@ def cross_rows(teacher: Teacher, parents: Examples, chances: Floats, count: int,
         [np.ptp((knots := teacher.curves[j].knots)[len(knots) // 6 : -(len(knots) // 6)]) for j in measured]
     )
     moved = crossed[:, measured] + moves * (second[:, measured] - first[:, measured]).clip(-reach, reach)
+    # Crossing breaks the ties between measurements. So some rows stay whole, and move as the rows vary together.
+    whole = np.flatnonzero(random.random(count) < _WHOLE_SHARE * len(measured) / values.shape[1])
+    ends = values[:, measured][draws[random.integers(count, size=(2, _GAPS, len(whole)))]]
+    steps = (random.integers(-32, 33, (_GAPS, len(whole), 1)) / 64 * (ends[0] - ends[1]).clip(-reach, reach)).sum(0)
+    crossed[whole], moved[whole] = first[whole], first[whole][:, measured] + steps
     crossed[:, measured] = moved.clip(values.min(axis=0)[measured], values.max(axis=0)[measured])
     return _with_columns(take_rows(parents.X, draws), teacher, crossed)
 

@@ -16,7 +16,7 @@ _SCOUT = Shape(24, 32, 150)
 _LEAST_CHECKED = 60
 # A row's weight goes as 1/√(depth + the first), and half of the parents are drawn as 1/(depth + the second).
 # In a short list, neither falls below the share of so many rows.
-_WEIGHT_DEPTH, _PARENT_DEPTH, _LEAST_TOP = 0.015, 0.003, 40
+_WEIGHT_DEPTH, _PARENT_DEPTH, _LEAST_TOP = 0.015, 0.003, 400
 # The real rows that will head the list weigh so much more. They are about so many, or this share of a short list.
 _HEAD_WEIGHT, _HEAD_ROWS, _HEAD_SHARE = 5, 300, 0.03
 
