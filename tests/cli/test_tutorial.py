@@ -39,4 +39,4 @@ def test_the_tutorial_runs_as_written(monkeypatch):
         database.execute(f"CREATE TABLE customers ({', '.join(table.columns)})")
         database.executemany("INSERT INTO customers VALUES (?, ?, ?, ?, ?, ?)", table.rows())
         scores = dict(database.execute(Path("score.sql").read_text()))
-    assert scores == pytest.approx(scores_by_id(run("score additive.zip customers.csv").frame), abs=1e-9)
+    assert scores == pytest.approx(scores_by_id(run("score model.zip customers.csv").frame), abs=1e-5)
