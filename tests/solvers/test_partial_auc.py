@@ -60,6 +60,14 @@ def test_ranksvm_reaches_the_minimum_of_the_listed_pairs(sizes, solver):
     assert model.objective_ == pytest.approx(best.fun, rel=2e-5) and best.fun < 0.99 * objective(np.zeros(2))
 
 
+@pytest.mark.parametrize("max_fpr", [1e-9, 1e-300])
+def test_a_share_below_one_row_means_the_highest_row(max_fpr):
+    X, y = make_pnu(20, 40, 0, d=2, gap=3)
+    tiny, one_row = (aucrank.RankSVM(alpha=0.01, max_fpr=share).fit(X, y) for share in (max_fpr, 1 / 40))
+    assert one_row.coef_.any()
+    assert_close(tiny.coef_, one_row.coef_, 1e-9)
+
+
 def two_columns(n, share, seed):
     """The first column orders the bulk. Only the second keeps a small cluster of negatives off the top."""
     random = np.random.default_rng(seed)

@@ -20,6 +20,7 @@ RAMPS = 2 * 0.2 ** np.arange(13)
 _LEAST_TOL = 1e-5
 # From this ramp on, a model that has not beaten the constant one never will by a margin that counts.
 _LAST_CHANCE = 4
+_LEAST_SHARE = 1e-12
 
 
 class TopSquaredHinge:
@@ -33,6 +34,8 @@ class TopSquaredHinge:
         upper, lower = scores[pairs.upper.rows].argsort(), scores[pairs.lower.rows].argsort()
         self._upper, self._shares = pairs.upper.rows[upper], pairs.upper.shares[upper]
         rows, shares = pairs.lower.rows[lower], pairs.lower.shares[lower]
+        # Any share below one row's means the highest row alone, and a far smaller one would be lost in rounding.
+        max_fpr = max(max_fpr, shares.min(), _LEAST_SHARE)
         centre = scores[self._upper[len(upper) // 2]] - 1  # Keeps the sums below from cancelling.
         self._bars, lows = scores[self._upper] - 1 - centre, scores[rows] - centre
         passed = self._bars.searchsorted(lows)
