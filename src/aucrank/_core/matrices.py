@@ -45,6 +45,11 @@ def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64)
 
 
+def as_knots(X: Matrix) -> Floats:
+    """Dense, with the tiniest values, such as p-values, rounded so that 1 over the gap between any two is finite."""
+    return dense(X) + 1e-290 - 1e-290
+
+
 def stored_width(X: Matrix) -> int:
     """The cells stored per row."""
     return int(X.nnz // max(X.shape[0], 1) + 1 if is_sparse(X) else X.shape[1])

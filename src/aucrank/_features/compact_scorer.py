@@ -67,11 +67,12 @@ class CompactScorer:
 
     def _of_picked(self, picked: Floats) -> Floats:
         """`picked` has a row for each ramp, and is overwritten."""
-        low, high, slopes, weights, floors, signs, constant = self._arrays
+        low, high, weights, floors, signs, constant, *slopes = self._arrays
         ramps = np.asarray(picked, dtype=np.float64)
         np.minimum(np.maximum(ramps, low, out=ramps), high, out=ramps)
         ramps -= low
-        ramps *= slopes
+        for factor in slopes:
+            ramps *= factor
         heights = weights @ np.rint(ramps, out=ramps)
         return np.asarray((signs @ np.maximum(heights, floors, out=heights) + constant) * (self.unit / _STEPS))
 
@@ -81,4 +82,7 @@ class CompactScorer:
         low, high = self.low[:, None], self.high[:, None]
         offsets, signs = self.offsets * _STEPS, np.append(1.0, self.signs)
         floors = np.append(-np.inf, -offsets[1:])[:, None]
-        return low, high, _STEPS / (high - low), self.weights.astype(np.float64), floors, signs, signs @ offsets
+        # The slope of a very narrow ramp would overflow, so it is applied as two factors.
+        runs = high - low
+        slopes = [_STEPS / runs] if (runs > 1e-299).all() else [1 / runs, np.array(_STEPS)]
+        return low, high, self.weights.astype(np.float64), floors, signs, signs @ offsets, *slopes

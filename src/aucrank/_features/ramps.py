@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from aucrank._core.matrices import dense, is_sparse, map_rows
+from aucrank._core.matrices import as_knots, dense, is_sparse, map_rows
 from aucrank._core.operators import DenseOperator, MatrixOperator, SparseOperator, storage_type
 from aucrank._core.records import record
 from aucrank._core.rows import Source, checked_columns
@@ -58,14 +58,14 @@ def fit_ramps(source: Source, *, standardize: bool, seed: int) -> Ramps:
     sample = draw_sample(source, seed)
     X = sparse.csc_array(sample.X) if sample.is_sparse else sample.X
     weights = representative_weights(sample, source.counts)
-    low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+    low, high = as_knots(X.min(axis=0)).ravel(), as_knots(X.max(axis=0)).ravel()
     rare = (X != 0).T @ weights < _RARE_SHARE * weights.sum()
 
     single = np.flatnonzero(rare & (high > low))
     spread = high[single] - low[single]
     pieces = [(single, low[single], high[single], np.ones(len(single)) if standardize else spread)]
     for column in np.flatnonzero(~rare & (high > low)):
-        knots = _knots(dense(X[:, [column]]).ravel(), weights)
+        knots = _knots(as_knots(X[:, [column]]).ravel(), weights)
         pieces.append((np.full(len(knots) - 1, column), knots[:-1], knots[1:], np.ones(len(knots) - 1)))
     if not (high > low).any():
         return Ramps(np.zeros(1, dtype=np.intp), np.zeros(1), np.ones(1), np.zeros(1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from aucrank._core.matrices import dense, is_sparse, map_rows
+from aucrank._core.matrices import as_knots, dense, is_sparse, map_rows
 from aucrank._core.records import record
 from aucrank._core.types import Floats, Ints, Matrix
 
@@ -56,14 +56,15 @@ def fit_robust_scaling(X: Matrix, weights: Floats, vectors: Sequence[range] = ()
     curves: dict[int, tuple[Floats, Floats]] = {}
     for vector in vectors:
         if len(curves) + len(vector) <= _MOST_IN_VECTORS:
-            curves.update(zip(vector, _lines(dense(X[:, vector.start : vector.stop]), weights), strict=True))
+            curves.update(zip(vector, _lines(as_knots(X[:, vector.start : vector.stop]), weights), strict=True))
     varying = columns_by_use(X, weights)
     columns = varying = varying[~np.isin(varying, list(curves))]
     if len(varying) > _NARROW:
         common = np.count_nonzero(_filled_shares(X, weights)[varying] >= _RARE_SHARE)
         columns = varying[: max(min(common, _WIDE if len(varying) <= _WIDE else _NARROW), 1)]
     columns = columns if len(columns) or curves else np.zeros(1, dtype=np.intp)
-    curves.update(zip(columns.tolist(), (_curve(column, weights) for column in dense(X[:, columns]).T), strict=True))
+    for column, values in zip(columns.tolist(), dense(X[:, columns]).T, strict=True):
+        curves[column] = _curve(as_knots(values), weights)
     knots, levels = zip(*(curves[column] for column in sorted(curves)), strict=True)
     kept, starts = np.array(sorted(curves), dtype=np.intp), np.cumsum([0, *map(len, knots)])
     return RobustScaling(kept, starts, np.concatenate(knots), np.concatenate(levels), len(columns) >= len(varying))

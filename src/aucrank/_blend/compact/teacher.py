@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aucrank._core.matrices import dense
+from aucrank._core.matrices import as_knots
 from aucrank._core.protocols import Scorer
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._features.composed import ScaledScorer, SumScorer, WeightedScorer
@@ -53,7 +53,7 @@ def teacher_of(blend: Scorer, scaling: RobustScaling, X: Matrix) -> Teacher:
         if stop - start > 1
     }
     columns = np.array(list(curves), dtype=np.intp)
-    ends = (dense(end).ravel()[columns] for end in (X.min(axis=0), X.max(axis=0)))
+    ends = (as_knots(end).ravel()[columns] for end in (X.min(axis=0), X.max(axis=0)))
     summed = [LinearScorer(np.sum(coefs, axis=0))] if coefs else []
     return Teacher((*summed, *documents), SumScorer(tuple(rest)), columns, [*map(_extended, curves.values(), *ends)])
 
