@@ -22,7 +22,7 @@ def normal(rows, columns, seed=0):
 def forest_of(X, n_upper):
     is_upper, folds = np.arange(len(X)) < n_upper, [np.arange(fold, len(X), 4) for fold in range(4)]
     shares = is_upper / n_upper, ~is_upper / (len(X) - n_upper)
-    return grow_forest(X, *shares, folds, n_upper, Growth(64, 2, np.arange(X.shape[1]), 0.6), 0)
+    return grow_forest(X, *shares, folds, n_upper, Growth(64, 2, np.arange(X.shape[1]), 3), 0)
 
 
 def test_a_forest_scores_as_a_walk_down_each_tree_does():

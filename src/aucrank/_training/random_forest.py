@@ -14,7 +14,6 @@ from aucrank._features.forest_scorer import MOST_DEPTH, ForestScorer, Trees
 
 # The fewest lower rows, and the most upper rows, that a tree's cuts come from.
 _LEAST_LOWER, _MOST_UPPER = 36, 400
-_MOST_TRIED = 24
 # At each cut, so many labels are taken to divide as the lower side does. It pulls small leaves towards their parents.
 _PRIOR_LABELS = 2.0
 
@@ -32,9 +31,9 @@ class Growth:
     n_trees: int
     # The lower rows that a tree's cuts come from, for each upper one.
     ratio: float
-    # The columns to draw from, with repeats for those that are to be drawn more often, and the share tried at a node.
+    # The columns to draw from, with repeats for those that are to be drawn more often, and the cuts tried at a node.
     columns: Ints
-    tried_share: float
+    n_tried: int
 
 
 def grow_forest(
@@ -108,7 +107,7 @@ def _best_cuts(
     X: Floats, rows: Ints, counts: Ints, weights: Floats, growth: Growth, random: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """For each node, the best of a few random cuts by Gini's measure. `rows` are sorted by node and side."""
-    shape = int(np.clip(growth.tried_share * len(growth.columns), 2, _MOST_TRIED)), len(counts)
+    shape = growth.n_tried, len(counts)
     starts, sizes = counts.ravel().cumsum() - counts.ravel(), counts.sum(axis=1)
     columns = growth.columns[random.integers(len(growth.columns), size=shape)]
     ends = X[rows[starts.reshape(-1, 2) + (random.random((*shape, 2)) * counts).astype(np.intp)], columns[..., None]]

@@ -30,7 +30,7 @@ class _Attempt:
 _ATTEMPTS = (_Attempt(Shape(48, 64, 600), 2500, 3000, 4000), _Attempt(Shape(128, 128, 1500), 8000, 6000, 12_000))
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
-# So few rows understate what the smaller model loses, so it is not tried. On still fewer, the blend is simple.
+# So few rows understate what the smaller model loses, so it is not tried. On still fewer, both lose as little.
 _TOO_FEW_TO_CHECK = range(150, 1500)
 # Fewer real rows than this get fewer made-up ones in proportion, down to this share.
 _MANY_ROWS, _LEAST_SHARE = 300, 0.2

@@ -15,6 +15,8 @@ from aucrank._training.random_forest import Forest, Growth, grow_forest
 from aucrank._validation.weighted_labels import WeightedLabels
 
 _TREES = 200
+# With more labels, the other forests find the best cuts in time.
+_MOST_GREEDY_LABELS = 80
 # Each outlier score is drawn as often as one column in so many.
 _COLUMNS_PER_OUTLIER_SCORE = 25
 
@@ -23,6 +25,10 @@ def families(context: Context) -> Iterator[Family]:
     sample = context.sample
     if context.has_few_labels:
         yield BaggedTrees(sample, "bagged trees", prior=2, order=40, view=context.bent, ratio=2, tried_share=0.6)
+    if sample.labels.effective_n_labels < _MOST_GREEDY_LABELS and context.has_enough_rows:
+        yield BaggedTrees(
+            sample, "greedy trees", prior=2, order=43, view=context.bent, ratio=2, tried_share=3, most_tried=96
+        )
     if context.has_few_labels and context.has_enough_rows:
         yield ObliqueTrees(
             sample, "oblique trees", prior=3, order=35, view=context.unbent, ratio=3, tried_share=0.2, context=context
@@ -34,7 +40,9 @@ class BaggedTrees(Family):
     """A row's out-of-fold score comes from the trees that did not see its fold, so one forest is enough."""
 
     ratio: float
+    # The cuts tried at a node, for each column and at most.
     tried_share: float
+    most_tried: int = 24
 
     def out_of_fold_scores(self) -> Floats:
         return self.sample.folds.pooled(scores[:, None].__getitem__ for scores in self._forest.without_fold.T)
@@ -56,7 +64,8 @@ class BaggedTrees(Family):
 
     def _grow(self, labels: WeightedLabels) -> Forest:
         folds = self.sample.folds.held_out
-        growth, seed = Growth(_TREES, self.ratio, self._columns, self.tried_share), self.sample.seed + self.order
+        n_tried = int(np.clip(self.tried_share * len(self._columns), 2, self.most_tried))
+        growth, seed = Growth(_TREES, self.ratio, self._columns, n_tried), self.sample.seed + self.order
         return grow_forest(self.points, *labels.side_shares(), folds, labels.effective_n_labels, growth, seed)
 
 
