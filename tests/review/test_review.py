@@ -46,7 +46,8 @@ def test_a_batch_stays_until_something_is_recorded():
 def test_it_takes_every_argument_of_rank():
     theirs, ours = (inspect.signature(function).parameters for function in (aucrank.rank, Review))
     assert all(ours[name].default == theirs[name].default for name in list(theirs)[1:])
-    for name, value in {"fdr": 0.1, "positive_share": 0.2, "time_budget": 5, "scheduler": "nowhere"}.items():
+    unused = {"fdr": 0.1, "positive_share": 0.2, "time_budget": 5, "scheduler": "nowhere", "probability": True}
+    for name, value in unused.items():
         warned(f"--{name.replace('_', '-')} has no use", DATA, **START, **{name: value})
     assert Review(DATA, **START, top=7).remaining().height == 7
 

@@ -41,7 +41,8 @@ class Review:
         method: The method of `model`. The order of checking does not depend on it.
         compact: It changes nothing: `model` is never compacted, so that it gives the scores that order the rows.
         verbose: Print how the table was read.
-        fdr, positive_share, time_budget, scheduler: A review has no use for these, and warns if one is given.
+        fdr, positive_share, time_budget, scheduler, probability, random_labels, audit: A review has no use for these,
+            and warns if one is given.
     """
 
     def __init__(
@@ -80,6 +81,9 @@ class Review:
         as_of: str | date | None = None,
         related_id: str | Iterable[str] = (),
         related_time: str | Iterable[str] = (),
+        probability: bool = False,
+        random_labels: bool = False,
+        audit: Any = None,
         compact: bool = True,
         **reading: Any,
     ) -> None:
@@ -91,6 +95,7 @@ class Review:
             method, column_names(ignore), kinds, seed, None, group, time, one_per_id, embedding_name(embed), compact
         )
         unused = {"fdr": fdr, "positive_share": positive_share, "time_budget": time_budget, "scheduler": scheduler}
+        unused |= {"probability": probability or None, "random_labels": random_labels or None, "audit": audit}
         self._loop = Loop.open(
             Settings(given, labels, learning, describe, reasons, top, recall, unused), project, strict=strict
         )
