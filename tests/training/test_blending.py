@@ -51,6 +51,14 @@ def test_a_weaker_candidate_that_mends_errors_outweighs_a_copy_of_the_best():
     assert weights[3] > 1.5 * weights[0]
 
 
+def test_scores_that_learned_from_no_label_never_lead():
+    labels = labels_of(12, 0, 500)
+    scores = noisy_scores(labels, [2, 0.3, 0])
+    free, held = (blend_weights(labels, scores, np.ones(3), mask) for mask in (None, np.array([True, False, False])))
+    assert free[0] > 0.5
+    np.testing.assert_allclose(held, [0.25, *(0.75 * free[1:] / free[1:].sum())], atol=1e-6)
+
+
 def test_many_labels_give_the_optimal_mixture_of_independent_scores():
     labels = labels_of(4000, 4000, 0)
     weights = blend_weights(labels, noisy_scores(labels, [1.5, 0.5, -0.5]), np.ones(3))
@@ -105,7 +113,7 @@ def test_every_family_freezes_to_the_scores_that_it_was_judged_by():
         fitted, mix = family.fit(sample.labels), np.linspace(1, 2, len(family.candidate_risks))
         frozen = family.frozen(fitted, mix).score(sample.X if family.view is None else family.view.points)
         assert np.ptp(frozen - fitted.scores(np.arange(len(sample))) @ mix) < 1e-7, family.name
-        assert roc_auc_score(sample.labels.groups == P, frozen) > 0.6 or family.name == "outlier scores", family.name
+        assert roc_auc_score(sample.labels.groups == P, frozen) > 0.6 or not family.reads_labels, family.name
 
 
 def test_no_family_finds_a_held_out_positive_through_another_row_of_its_entity():

@@ -15,7 +15,7 @@ from aucrank._core.discovery import modules_of
 from aucrank._core.labels import N
 from aucrank._core.protocols import Scorer
 from aucrank._core.threads import in_threads
-from aucrank._core.types import Floats
+from aucrank._core.types import Bools, Floats
 from aucrank._features.composed import ScaledScorer, SumScorer
 from aucrank._reporting.selection import Member
 from aucrank._training.sample import TrainingSample
@@ -44,7 +44,7 @@ class Blend:
         """For each family, its candidates' shares of the blend."""
         weights = self._priors / self._priors.sum()
         if self.scores:
-            weights = blend_weights(self.sample.labels, np.hstack(self.scores), self._priors)
+            weights = blend_weights(self.sample.labels, np.hstack(self.scores), self._priors, self._untaught)
         parts = np.split(weights, np.cumsum([len(family.candidate_risks) for family in self.families])[:-1])
         parts = [part * (part.sum() >= _LEAST_WEIGHT) for part in parts]
         return [part / sum(map(np.sum, parts)) for part in parts]
@@ -52,7 +52,8 @@ class Blend:
     @cached_property
     def out_of_fold_scores(self) -> Floats:
         """Neither the models nor the weights that score a row have seen it."""
-        return nested_blend(self.sample.labels, np.hstack(self.scores), self._priors, self.sample.folds.held_out)
+        labels, folds = self.sample.labels, self.sample.folds.held_out
+        return nested_blend(labels, np.hstack(self.scores), self._priors, folds, self._untaught)
 
     def scores_without_negatives(self) -> Floats:
         """Out-of-fold scores from a blend of the candidates that learned from P against U alone."""
@@ -87,6 +88,10 @@ class Blend:
     @cached_property
     def _priors(self) -> Floats:
         return np.concatenate([family.candidate_priors for family in self.families])
+
+    @cached_property
+    def _untaught(self) -> Bools:
+        return np.array([not family.reads_labels for family in self.families for _ in family.candidate_risks])
 
 
 def suitable_families(context: Context) -> list[Family]:

@@ -50,6 +50,7 @@ class Family(ABC):
 
     n_candidates = 1
     has_own_threads = False
+    reads_labels = True
 
     @cached_property
     def points(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import Pairs
-from aucrank._core.types import Floats, Ints
+from aucrank._core.types import Bools, Floats, Ints
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
 from aucrank._validation.weighted_labels import WeightedLabels
@@ -22,9 +22,20 @@ _STEPS = 15
 _MOST_UPPER = 1000
 # From this many labels on, the defaults no longer matter, and a RankSVM on the candidates' scores gives the weights.
 _STACKING_LABELS = 1000
+# Scores that learned from no label get at most this share, or a few positives that suit them by chance could decide.
+_MOST_UNTAUGHT = 0.25
 
 
-def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Floats:
+def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats, untaught: Bools | None = None) -> Floats:
+    """The candidates' shares, which add up to 1. `untaught` marks those that learned from no label."""
+    weights = _free_weights(labels, scores, priors)
+    if untaught is None or (share := weights[untaught].sum()) <= _MOST_UNTAUGHT:
+        return weights
+    others = np.where(untaught, 0, weights + 1e-9 * priors)
+    return np.where(untaught, weights * (_MOST_UNTAUGHT / share), others * ((1 - _MOST_UNTAUGHT) / others.sum()))
+
+
+def _free_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Floats:
     """Minimize the held-out positives' mean cost, times the evidence, plus the weights' divergence from the `priors`.
 
     So a candidate gains weight by mending the others' errors, and not only by being good alone.
@@ -59,11 +70,14 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Flo
     return weights
 
 
-def nested_blend(labels: WeightedLabels, scores: Floats, priors: Floats, folds: Sequence[Ints]) -> Floats:
+def nested_blend(
+    labels: WeightedLabels, scores: Floats, priors: Floats, folds: Sequence[Ints], untaught: Bools | None = None
+) -> Floats:
     """Blend each fold's scores with weights that were chosen without that fold."""
     blended = np.empty(len(scores))
     for rows in folds:
-        blended[rows] = np.einsum("ij,j->i", scores[rows], blend_weights(labels.without(rows), scores, priors))
+        weights = blend_weights(labels.without(rows), scores, priors, untaught)
+        blended[rows] = np.einsum("ij,j->i", scores[rows], weights)
     return blended
 
 

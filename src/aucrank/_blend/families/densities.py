@@ -47,6 +47,7 @@ class _TwoCandidates(Family):
 @dataclass(kw_only=True)
 class Outliers(_TwoCandidates):
     context: Context
+    reads_labels = False
 
     def fit(self, labels: WeightedLabels) -> Candidates:
         features, scores = self.context.remoteness
