@@ -132,7 +132,8 @@ def test_the_blend_sees_a_wide_vector_whole_and_unbent():
 def test_a_pandas_column_of_arrays_reaches_the_blend_as_one():
     rng, truth = np.random.default_rng(0), np.arange(50) < 20
     vectors = np.hstack([rng.normal(4 * truth)[:, None], 0.01 * rng.normal(size=(50, 30))])
-    ranking = aucrank.rank(pd.DataFrame({"id": range(50), "x": list(vectors)}), id="id", positives=range(10), reasons=1)
+    table = pd.DataFrame({"id": range(50), "x": list(vectors)})
+    ranking = aucrank.rank(table, id="id", positives=range(10), reasons=1, compact=False)
     assert roc_auc_score(truth[ranking.list["id"]], ranking.list["score"]) > 0.97
     assert ranking.list["reason_1"][0] == "x as a whole (31 numbers)"
     assert len(ranking.model.scorer.members[0].view.knots) == 2 * 31

@@ -13,9 +13,9 @@ from aucrank import SAMULT, AutoRanker, BoostedRanker, InputError, PNUKFold, met
 from tests.oracles import assert_close
 
 
-def entities(noise, n=120, repeats=5, d=6, known=24):
+def entities(noise, n=120, repeats=5, d=6, known=24, seed=0):
     """Similar rows for each entity, and labels that have nothing to do with them."""
-    random, groups = np.random.default_rng(0), np.arange(n).repeat(repeats)
+    random, groups = np.random.default_rng(seed), np.arange(n).repeat(repeats)
     X = random.standard_normal((n, d))[groups] + noise * random.standard_normal((len(groups), d))
     return X, np.where(groups < known, 1, np.nan), groups
 
@@ -38,9 +38,9 @@ def test_entities_are_held_out_whole_and_count_once():
 
 
 def test_near_copies_are_found_without_being_declared():
-    X, y, _ = entities(noise=0.03)
-    quality = AutoRanker().fit(X, y).quality_
-    assert quality.auc_pu.low < 0.5 < quality.auc_pu.high
+    found = [AutoRanker(compact=False).fit(*entities(noise=0.03, seed=seed)[:2]).quality_ for seed in range(5)]
+    assert [quality.curve.sizes[0] for quality in found] == pytest.approx([24] * 5)
+    assert np.mean([quality.auc_pu.value for quality in found]) == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize("model", [SAMULT(features="kernel"), BoostedRanker()], ids=repr)

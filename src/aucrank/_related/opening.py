@@ -94,7 +94,7 @@ def open_again(
         if absent := [name for name in recipe.columns if name not in columns]:
             remedy = f"Add or rename, or fit again with --ignore {shlex.quote(absent[0])}"
             if absent[0] in stated:
-                remedy = f"Give its new name with --related-{'id' if absent[0] == recipe.key else 'time'}"
+                remedy = f"Give its new name with {'--related-id' if absent[0] == recipe.key else '--related-time'}"
             raise InputError(
                 f"{table.name} lacks {'a column' if len(absent) == 1 else 'columns'} that the model's summaries of "
                 f"{recipe.noun!r} need: {listed(absent, 20)}. {remedy}."

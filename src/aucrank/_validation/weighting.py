@@ -32,7 +32,7 @@ def blend_weights(labels: WeightedLabels, scores: Floats, priors: Floats, untaug
     if untaught is None or (share := weights[untaught].sum()) <= _MOST_UNTAUGHT:
         return weights
     others = np.where(untaught, 0, weights + 1e-9 * priors)
-    return np.where(untaught, weights * (_MOST_UNTAUGHT / share), others * ((1 - _MOST_UNTAUGHT) / others.sum()))
+    return np.asarray(_MOST_UNTAUGHT * untaught * weights / share + (1 - _MOST_UNTAUGHT) * others / others.sum())
 
 
 def _free_weights(labels: WeightedLabels, scores: Floats, priors: Floats) -> Floats:

@@ -9,6 +9,9 @@ from aucrank._core.matrices import dense, stack_rows, take_rows
 from aucrank._core.types import Bools, Floats, Ints, Matrix
 from aucrank._features.composed import SumScorer
 
+# The blend's scores have a spread near 1. Rounding them keeps the training from magnifying noise in their last digits.
+_STEP = 2.0**-10
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -22,7 +25,7 @@ class Examples:
 
     @staticmethod
     def of(teacher: Teacher, X: Matrix, *, is_real: bool = True) -> "Examples":
-        targets = teacher.rest.score(X)
+        targets = np.rint(teacher.rest.score(X) / _STEP) * _STEP
         scores = targets + SumScorer(teacher.linear).score(X)
         return Examples(X, dense(X[:, teacher.columns]), targets, scores, np.full(len(scores), is_real))
 

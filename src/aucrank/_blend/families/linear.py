@@ -10,7 +10,9 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 
 def families(context: Context) -> Iterator[Family]:
-    yield LinearFamily(context.sample, "linear", prior=0.5, order=20, view=context.bent, lightest=0.3)
+    # From two or three labels, little more than a direction can be learned.
+    prior = max(0.5, 2 / max(context.sample.labels.effective_n_labels, 1))
+    yield LinearFamily(context.sample, "linear", prior=prior, order=20, view=context.bent, lightest=0.3)
     if context.has_enough_rows:
         yield LinearFamily(context.sample, "unbent linear", prior=0.4, order=70, view=context.unbent, lightest=0.05)
 
