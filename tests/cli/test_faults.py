@@ -154,7 +154,7 @@ def test_a_new_process_scores_alike_without_scikit_learn(model):
     assert modules.isdisjoint({"sklearn", "lightgbm", "dask", "pandas"})
 
 
-def test_the_default_needs_neither_estimator_classes_nor_those_of_lightgbm():
+def test_the_default_needs_neither_estimator_classes_nor_those_of_lightgbm(table):
     _, modules = run_alone(f"rank table.csv {KNOWN} --top 5")
     assert "lightgbm" in modules and modules.isdisjoint({"aucrank._estimators.base", "dask"})
 

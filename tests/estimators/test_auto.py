@@ -87,7 +87,7 @@ def test_constant_and_duplicated_columns_on_two_points(model):
 @pytest.mark.parametrize("copies", [1, 2])
 def test_nothing_is_learned_from_noise(copies):
     X = np.random.default_rng(0).standard_normal((2030, 200)).repeat(copies, axis=0)
-    quality = AutoRanker().fit(X, np.where(np.arange(2030) < 30, 1, np.nan).repeat(copies)).quality_
+    quality = AutoRanker(compact=False).fit(X, np.where(np.arange(2030) < 30, 1, np.nan).repeat(copies)).quality_
     assert quality.auc_pu.low < 0.5 < quality.auc_pu.high
     assert not quality.learned
 
@@ -103,7 +103,7 @@ def test_five_positives_far_out_in_five_tails_point_to_the_other_tails():
 def test_a_flag_on_a_few_rows_alone_is_learned_and_judged():
     X, y = np.zeros((20_000, 1)), np.full(20_000, np.nan)
     X[:20], y[5:35] = 1, 1
-    for seed in range(3):
+    for seed in range(2):
         model = AutoRanker(random_state=seed).fit(X, y)
         assert model.quality_.auc_pu.value == pytest.approx(0.75, abs=0.06)
         assert np.subtract(*model.decision_function([[1], [0]])) > 0

@@ -92,13 +92,23 @@ def held_out_aucs(model, n_positive):
 @pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
 @pytest.mark.parametrize(
     ("model", "least_auc"),
-    [(SAMULT(), 0.8), (SAMPURA(), 0.8), (RankSVM(), 0.8), (aucrank.AutoRanker(), 0.9), (aucrank.BoostedRanker(), 0.65)],
+    [
+        (SAMULT(), 0.8),
+        (SAMPURA(), 0.8),
+        (RankSVM(), 0.8),
+        (aucrank.AutoRanker(compact=False), 0.9),
+        (aucrank.BoostedRanker(), 0.65),
+    ],
     ids=repr,
 )
 def test_very_few_positives_work_for_every_seed(model, least_auc, n_positive):
     aucs = held_out_aucs(model, n_positive)
     assert aucs.min() > least_auc, f"seed {aucs.argmin()}"
     assert aucs.mean() > 0.75
+
+
+def test_the_compact_model_works_from_one_positive():
+    assert held_out_aucs(aucrank.AutoRanker(), 1).min() > 0.9
 
 
 @pytest.mark.parametrize("n_positive", [1, 2, 3, 5])

@@ -31,8 +31,8 @@ def plans(n=1500, known=60):
 
 def test_entities_are_held_out_whole_and_count_once():
     X, y, groups = entities(noise=0.5)
-    assert AutoRanker().fit(X, y).quality_.auc_pu.low > 0.6
-    model = AutoRanker().fit(X, y, groups=[f"c{group}" for group in groups])
+    assert AutoRanker(compact=False).fit(X, y).quality_.auc_pu.low > 0.6
+    model = AutoRanker(compact=False).fit(X, y, groups=[f"c{group}" for group in groups])
     assert model.quality_.auc_pu.low < 0.5 < model.quality_.auc_pu.high
     assert model.quality_.curve.sizes[0] == pytest.approx(24, abs=2)
 
