@@ -5,7 +5,7 @@ import numpy as np
 from aucrank._core.matrices import dense, map_rows
 from aucrank._core.operators import DenseOperator
 from aucrank._core.records import record
-from aucrank._core.types import Floats, Hashes, Matrix
+from aucrank._core.types import Floats, Hashes, Ints, Matrix
 from aucrank._features.landmarks import squared_distances
 
 _NEIGHBOURS = 5
@@ -27,14 +27,14 @@ class Remoteness:
     def transform(self, X: Matrix, keys: Hashes | None = None, landmark_keys: Hashes | None = None) -> Floats:
         """One column. Given keys, a landmark of a row's own entity is left out too."""
 
-        def measure(rows: Floats) -> Floats:
+        def measure(rows: Ints) -> Floats:
             points = dense(X[rows[:, 0]])
             distances = squared_distances(
                 DenseOperator(points if self.axes is None else points @ self.axes), self.landmarks
             )
             is_own = distances < self.reach
             if keys is not None:
-                is_own |= keys[rows.astype(np.intp)] == landmark_keys
+                is_own |= keys[rows] == landmark_keys
             distances = distances.astype(np.float32)
             distances[is_own] = self.reach / _SAME_SHARE
             count = min(_NEIGHBOURS, len(self.landmarks))

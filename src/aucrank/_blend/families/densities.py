@@ -59,9 +59,8 @@ class Ellipsoid(_TwoCandidates):
 
     def fit(self, labels: WeightedLabels) -> Candidates:
         upper, lower = labels.side_shares()
-        positive, usual = (
-            cell_moments(self.points, (upper == 0).astype(np.int8), upper + lower).cells[side] for side in (0, 1)
-        )
+        sides = cell_moments(self.points, (upper == 0).astype(np.int8), upper + lower).cells
+        positive, usual = sides[0], sides[1]
         width, n_labels = self.points.shape[1], labels.effective_n_labels
         spread = usual.covariance + (0.02 * usual.covariance.trace() / width or 1.0) * np.eye(width)
         pulled = [
