@@ -39,4 +39,8 @@ def test_the_tutorial_runs_as_written(monkeypatch):
         database.execute(f"CREATE TABLE customers ({', '.join(table.columns)})")
         database.executemany("INSERT INTO customers VALUES (?, ?, ?, ?, ?, ?)", table.rows())
         scores = dict(database.execute(Path("score.sql").read_text()))
-    assert scores == pytest.approx(scores_by_id(run("score model.zip customers.csv").frame), abs=1e-5)
+        run("fit customers.csv --id customer --positives known.txt --method additive -o additive.zip")
+        additive = dict(database.execute(run("export additive.zip --sql sqlite --table customers").out))
+    assert additive == pytest.approx(scores_by_id(run("score additive.zip customers.csv").frame), abs=1e-9)
+    # The compact model rounds its ramps, and the query does not.
+    assert scores == pytest.approx(scores_by_id(run("score model.zip customers.csv").frame), abs=1e-6)

@@ -96,7 +96,7 @@ def held_out_aucs(model, n_positive):
         (SAMULT(), 0.8),
         (SAMPURA(), 0.8),
         (RankSVM(), 0.8),
-        (aucrank.AutoRanker(compact=False), 0.9),
+        (aucrank.AutoRanker(), 0.9),
         (aucrank.BoostedRanker(), 0.65),
     ],
     ids=repr,
@@ -105,10 +105,6 @@ def test_very_few_positives_work_for_every_seed(model, least_auc, n_positive):
     aucs = held_out_aucs(model, n_positive)
     assert aucs.min() > least_auc, f"seed {aucs.argmin()}"
     assert aucs.mean() > 0.75
-
-
-def test_the_compact_model_works_from_one_positive():
-    assert held_out_aucs(aucrank.AutoRanker(), 1).min() > 0.9
 
 
 @pytest.mark.parametrize("n_positive", [1, 2, 3, 5])
