@@ -16,7 +16,7 @@ from aucrank._core.labels import N
 from aucrank._core.protocols import Scorer
 from aucrank._core.threads import in_threads
 from aucrank._core.types import Bools, Floats
-from aucrank._features.composed import ScaledScorer, SumScorer
+from aucrank._features.composed import ScaledScorer, SumScorer, WeightedScorer
 from aucrank._reporting.selection import Member
 from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import inverse_spread
@@ -70,20 +70,31 @@ class Blend:
 
     def freeze(self, labels: WeightedLabels) -> Scorer:
         """Train the families that carry weight on all rows, and add up their standardized scores."""
+        return self._frozen(self._used, labels)
 
+    def redraw(self, labels: WeightedLabels) -> Scorer:
+        """How the frozen blend's scores move when its forests and its graph make other random choices."""
+        found = [(family, other, weights) for family, weights in self._used if (other := family.redrawn())]
+        old = self._frozen([(family, weights) for family, _, weights in found], labels)
+        new = self._frozen([(other, weights) for _, other, weights in found], labels)
+        return SumScorer((new, WeightedScorer(-1.0, old)))
+
+    def _frozen(self, used: list[tuple[Family, Floats]], labels: WeightedLabels) -> Scorer:
         def frozen(part: tuple[Family, Floats]) -> Scorer:
             family, weights = part
             candidates = family.fit(labels)
             return family.frozen(candidates, weights * inverse_spread(candidates.scores(self.sample.folds.reference)))
 
         by_view: dict[View | None, list[Scorer]] = {}
-        used = [(family, weights) for family, weights in zip(self.families, self.weights, strict=True) if weights.any()]
-        _side_by_side(
-            self.families, frozen, used, lambda part, scorer: by_view.setdefault(part[0].view, []).append(scorer)
-        )
+        families = [family for family, _ in used]
+        _side_by_side(families, frozen, used, lambda part, scorer: by_view.setdefault(part[0].view, []).append(scorer))
         on_input = by_view.pop(None, [])
         scaled = [ScaledScorer(view.scaling, SumScorer(tuple(scorers))) for view, scorers in by_view.items() if view]
         return SumScorer((*scaled, *on_input))
+
+    @property
+    def _used(self) -> list[tuple[Family, Floats]]:
+        return [(family, weights) for family, weights in zip(self.families, self.weights, strict=True) if weights.any()]
 
     @cached_property
     def _priors(self) -> Floats:

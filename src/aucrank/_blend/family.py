@@ -67,6 +67,10 @@ class Family(ABC):
         """Each candidate's part of `prior`."""
         return np.full(self.n_candidates, self.prior / self.n_candidates)
 
+    def redrawn(self) -> "Family | None":
+        """The same family with other random choices. None where those hardly move its scores."""
+        return None
+
     @abstractmethod
     def fit(self, labels: WeightedLabels) -> Candidates:
         """Train on the sample's rows. Those that are held out have weight 0."""

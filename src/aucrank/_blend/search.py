@@ -1,6 +1,7 @@
 """AutoRanker's whole fit: the blend, the handling of reviewed labels, and the account of quality."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -70,14 +71,19 @@ def fit_blend(
     if compact:
         offered = rows_on_offer(source, offered, seed)
         weights, standard = representative_weights(offered, source.counts), standard_of(out_of_fold, quality)
-        scorer, compaction = distill(scorer, sample, offered, weights, standard, deadline)
+        redraw = None if _is_review_model(drawn) else partial(blend.redraw, plan.labels)
+        scorer, compaction = distill(scorer, sample, offered, weights, standard, deadline, redraw)
         selection = replace(selection, compaction=compaction)
     return scorer, selection, out_of_fold, quality
 
 
+def _is_review_model(drawn: Rows) -> bool:
+    return bool(drawn.reviewed is not None and drawn.reviewed.any() and drawn.counts[P])
+
+
 def _final_scorer(plan: _Plan, drawn: Rows, seed: int) -> Scorer:
     """After a declared review it is the review loop's model, with the blend beside it while random labels count."""
-    if drawn.reviewed is None or not drawn.reviewed.any() or not drawn.counts[P]:
+    if drawn.reviewed is None or not _is_review_model(drawn):
         return plan.blend.freeze(plan.labels)
     random = drawn.before_review().counts[P]
     share = float(random / (random + np.count_nonzero(drawn.reviewed)))

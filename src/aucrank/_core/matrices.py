@@ -1,6 +1,7 @@
 """The few things done to an input matrix directly, whether it is dense or CSR."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,14 @@ def map_rows(
     least = 2048 if is_sparse(X) else 16 if width == 0 else 256
     for_blocks(work, X.shape[0], block_rows(max(width, stored_width(X)), least))
     return result
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """For broadcasting over rows of a few hundred floats, which NumPy would first copy into its buffer."""
+    with np.errstate():  # It restores the size, which is the thread's own.
+        np.setbufsize(64)
+        yield
 
 
 def require_finite(X: Matrix, first_row: int = 0) -> None:

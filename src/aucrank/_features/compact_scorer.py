@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aucrank._core.matrices import dense, is_sparse, row_range
+from aucrank._core.matrices import dense, is_sparse, row_range, unbuffered
 from aucrank._core.records import record
 from aucrank._core.threads import block_rows, for_blocks, spans
 from aucrank._core.types import Floats, Ints, Matrix
@@ -52,7 +52,9 @@ class CompactScorer:
         scores, height = np.empty(X.shape[0]), block_rows(len(self.columns), least=256)
 
         def of_dense(rows: slice) -> None:
-            scores[rows] = self._of_picked(X[rows].T[self.columns])
+            picked = dense(X[rows].T[self.columns])
+            with unbuffered():
+                scores[rows] = self._of_picked(picked)
 
         def of_sparse(rows: slice) -> None:
             picked = row_range(X, rows)[:, self.columns]
@@ -69,7 +71,7 @@ class CompactScorer:
         """`picked` has a row for each ramp, and is overwritten."""
         low, high, weights, floors, signs, constant, *slopes = self._arrays
         ramps = np.asarray(picked, dtype=np.float64)
-        np.minimum(np.maximum(ramps, low, out=ramps), high, out=ramps)
+        ramps.clip(low, high, out=ramps)
         ramps -= low
         for factor in slopes:
             ramps *= factor

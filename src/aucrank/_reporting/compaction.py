@@ -15,14 +15,19 @@ class Compaction:
     shared: int
     # What it is expected to lose against the blend.
     auc_loss: float
+    # Where a second draw of the blend was the judge, `shared` is of that one's top, of which the blend has so many.
+    shared_by_blend: int | None = None
 
     def sentence(self) -> str:
         if not self.checked:
             return "The blend is linear, so it is compact as it is."
         loss = f"{self.auc_loss:.4f}" if self.auc_loss >= 0.0001 else "under 0.0001"
+        top = f"the blend's top {self.top:,}"
+        if self.shared_by_blend is not None:
+            top = f"the top {self.top:,} of a blend with other random choices (this blend has {self.shared_by_blend:,})"
         evidence = (
-            f"On {self.checked:,} rows that it was not fitted to, it has {self.shared:,} of the blend's top "
-            f"{self.top:,}, and an expected loss in AUC of {loss}."
+            f"On {self.checked:,} rows that it was not fitted to, it has {self.shared:,} of {top}, "
+            f"and an expected loss in AUC of {loss}."
         )
         if self.delivered:
             form = f"{self.hyperplanes} hyperplanes" if self.hyperplanes else "a curve for each column"

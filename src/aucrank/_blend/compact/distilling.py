@@ -1,7 +1,9 @@
 """From the blend to a compact model: teach one, check it, and let it grow or keep the blend."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -27,7 +29,11 @@ class _Attempt:
     made_up: int
 
 
-_ATTEMPTS = (_Attempt(Shape(48, 64, 600), 2500, 3000, 4000), _Attempt(Shape(128, 128, 1500), 8000, 6000, 12_000))
+_FIRST = _Attempt(Shape(48, 64, 600), 2500, 3000, 4000)
+_LONGER = _Attempt(Shape(48, 64, 1500), 8000, 6000, 12_000)
+_GROWN = replace(_LONGER, shape=Shape(128, 128, 1500))
+# From so many rows on, quick scoring repays further tries, and enough rows are held out for a second draw to judge by.
+_LARGE = 5000
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
 # So few rows understate what the smaller model loses, so it is not tried. On still fewer, both lose as little.
@@ -37,27 +43,47 @@ _MANY_ROWS, _LEAST_SHARE = 300, 0.2
 
 
 def distill(
-    blend: Scorer, sample: TrainingSample, offered: Rows, weights: Floats, standard: Standard, deadline: float = np.inf
+    blend: Scorer,
+    sample: TrainingSample,
+    offered: Rows,
+    weights: Floats,
+    standard: Standard,
+    deadline: float = np.inf,
+    redraw: Callable[[], Scorer] | None = None,
 ) -> tuple[Scorer, Compaction]:
-    """The model to deliver. `sample` was drawn from the `offered` rows, each of which stands for `weights` rows."""
+    """The model to deliver. `sample` was drawn from the `offered` rows, each of which stands for `weights` rows.
+
+    `redraw` tells how other random choices would move the blend's scores. It is called only if a first check fails.
+    """
     teacher = teacher_of(blend, sample.scaling, offered.X)
     if not len(teacher.columns):
         return only_linear(teacher), Compaction(True, 0, 0, 0, 0, 0.0)
     random = np.random.default_rng(sample.seed)
     pool = pool_of(sample, offered, weights, random)
     share = np.clip(len(pool) / _MANY_ROWS, _LEAST_SHARE, 1)
-    attempts = _ATTEMPTS[-1:] if len(pool) in _TOO_FEW_TO_CHECK and time.monotonic() < deadline else _ATTEMPTS
+    attempts = _attempts(len(pool), has_time=time.monotonic() < deadline)
+    redrawn = cache(redraw) if redraw is not None and len(pool) >= _LARGE else None
     with one_blas_thread():
-        rows = TransferSet(teacher, pool, _ATTEMPTS[0].uniform, random)
+        rows = TransferSet(teacher, pool, _FIRST.uniform, random)
         for attempt in attempts:
             rows.grow(attempt.uniform, attempt.more, round(share * attempt.made_up))
             taught, (checked, stands_for) = rows.taught(), rows.held_out()
             student = teach(teacher, taught, rows.weights(taught), attempt.shape, random)
-            found = standard.check(checked.scores, student.scorer().score(checked.X), stands_for)
-            evidence = len(checked), found.top, found.shared, found.auc_loss
+            scores = student.scorer().score(checked.X)
+            found, shared_by_blend = standard.check(checked.scores, scores, stands_for), None
+            if found.excess > 1 and redrawn is not None and (moves := redrawn().score(checked.X)).any():
+                found = standard.check(checked.scores, scores, stands_for, checked.scores + moves)
+                shared_by_blend = found.shared_by_blend
+            evidence = len(checked), found.top, found.shared, found.auc_loss, shared_by_blend
             if found.excess <= 1:
                 model = student.also_taught(checked, rows.weights(checked)).scorer()
                 return model, Compaction(True, len(model.signs), *evidence)
             if found.excess > _HOPELESS or time.monotonic() > deadline:
                 break
     return blend, Compaction(False, attempt.shape.hyperplanes, *evidence)
+
+
+def _attempts(n_rows: int, *, has_time: bool) -> tuple[_Attempt, ...]:
+    if n_rows in _TOO_FEW_TO_CHECK and has_time:
+        return (_GROWN,)
+    return (_FIRST, _LONGER, _GROWN) if n_rows >= _LARGE else (_FIRST, _GROWN)

@@ -2,6 +2,9 @@
 
 The labels cannot tell: the blend has learned them, and has passed that on. So the blend's out-of-fold scores say how
 dense the positives are at each depth of its list, and a row counts by that density wherever the compact model puts it.
+
+That takes every wrinkle of the blend for knowledge, though some come from its random choices. A second draw of the
+blend has other such wrinkles, so as the judge of both models it counts only what the two draws share.
 """
 
 from dataclasses import dataclass
@@ -28,9 +31,10 @@ _LEAST_SHARED, _MOST_FINDS_LOST = 0.7, 0.05
 @dataclass(frozen=True)
 class Fidelity:
     auc_loss: float
-    # The length of the top, and how many of the blend's top rows are in the compact model's.
+    # The length of the top, and how many of the judge's top rows are in the compact model's and in the blend's.
     top: int
     shared: int
+    shared_by_blend: int
     finds_lost: float
     # The largest loss as a multiple of what is allowed. Up to 1, the model is faithful.
     excess: float
@@ -44,21 +48,22 @@ class Standard:
     densities: Floats
     most_auc_loss: float
 
-    def check(self, blend: Floats, compact: Floats, weights: Floats) -> Fidelity:
-        """From the two models' scores of rows that stand for so many of the table's."""
-        theirs, ours = (placements(scores, scores, weights) for scores in (blend, compact))
-        finds = weights * np.interp(1 - theirs, (_DEPTHS[1:] + _DEPTHS[:-1]) / 2, self.densities)
-        auc_loss = max(float(finds @ (theirs - ours) / finds.sum()), 0.0)
+    def check(self, blend: Floats, compact: Floats, weights: Floats, judge: Floats | None = None) -> Fidelity:
+        """From the models' scores of rows that stand for so many of the table's. The blend is the default `judge`."""
+        judge = blend if judge is None else judge
+        judged, theirs, ours = (placements(scores, scores, weights) for scores in (judge, blend, compact))
+        densities = np.interp(1 - judged, (_DEPTHS[1:] + _DEPTHS[:-1]) / 2, self.densities)
+        auc_loss = max(float(np.average(theirs - ours, weights=weights * densities)), 0.0)
         top = min(max(round(_TOP_SHARE * len(blend)), _LEAST_TOP), -(-len(blend) // 2))
         best, listed = (np.argsort(-scores, kind="stable")[:top] for scores in (blend, compact))
-        shared = int(np.count_nonzero(blend[listed] >= blend[best[-1]]))
-        finds_lost = float(1 - (finds / weights)[listed].sum() / (finds / weights)[best].sum())
+        shared_by_blend, shared = (int((judge[rows] >= np.sort(judge)[-top]).sum()) for rows in (best, listed))
+        finds_lost = float(1 - densities[listed].sum() / densities[best].sum())
         excesses = (
             auc_loss / self.most_auc_loss,
             finds_lost / _MOST_FINDS_LOST,
-            (1 - shared / top) / (1 - _LEAST_SHARED),
+            (1 - shared / max(shared_by_blend, 1)) / (1 - _LEAST_SHARED),
         )
-        return Fidelity(auc_loss, top, shared, finds_lost, max(excesses))
+        return Fidelity(auc_loss, top, shared, shared_by_blend, finds_lost, max(excesses))
 
 
 def standard_of(held_out: OutOfFold | None, quality: Quality | None) -> Standard:

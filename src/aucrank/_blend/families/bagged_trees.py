@@ -15,6 +15,8 @@ from aucrank._training.random_forest import Forest, Growth, grow_forest
 from aucrank._validation.weighted_labels import WeightedLabels
 
 _TREES = 200
+# Further than any two forests' orders are apart, so that no two share a seed.
+_OTHER_SEED = 1000
 # With more labels, the other forests find the best cuts in time.
 _MOST_GREEDY_LABELS = 80
 # Each outlier score is drawn as often as one column in so many.
@@ -43,6 +45,9 @@ class BaggedTrees(Family):
     # The cuts tried at a node, for each column and at most.
     tried_share: float
     most_tried: int = 24
+
+    def redrawn(self) -> Family:
+        return replace(self, sample=replace(self.sample, seed=self.sample.seed + _OTHER_SEED))
 
     def out_of_fold_scores(self) -> Floats:
         return self.sample.folds.pooled(scores[:, None].__getitem__ for scores in self._forest.without_fold.T)

@@ -1,6 +1,7 @@
 """Labels spread over an anchor graph. Unlabeled rows show where the data is dense, which few labels cannot."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,13 +32,20 @@ def families(context: Context) -> Iterator[Family]:
         )
 
 
+@dataclass(kw_only=True)
 class Spreading(GridFamily):
+    # The anchors start from the rows after so many.
+    passed_over: int = 0
+
+    def redrawn(self) -> Family:
+        return replace(self, passed_over=self.passed_over + _CLUSTERED_ROWS)
+
     @cached_property
     def _graph(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The anchors, the rows' links to them, each anchor's share of the rows, and the walk between anchors."""
         sample, points = self.sample, self.points
         distinct = np.sort(np.unique(row_hashes(sample.scaled), return_index=True)[1])
-        anchors = _anchors(dense(points[distinct[:_CLUSTERED_ROWS]]))
+        anchors = _anchors(dense(points[np.roll(distinct, -self.passed_over)[:_CLUSTERED_ROWS]]))
         links = map_rows(lambda block: anchor_links(block, anchors), points, width=len(anchors), tail=(len(anchors),))
         weighted = links.T * (sample.labels.weights / sample.labels.weights.sum())
         shares = weighted.sum(axis=1)
