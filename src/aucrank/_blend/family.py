@@ -49,8 +49,11 @@ class Family(ABC):
     projection: Transformer | None = None
 
     n_candidates = 1
-    has_own_threads = False
     reads_labels = True
+
+    @property
+    def has_own_threads(self) -> bool:
+        return False
 
     @cached_property
     def points(self) -> Floats:

@@ -108,6 +108,8 @@ def keys_of(series: pl.Series, *, compose: bool = False) -> pl.Series:
 
 def composed(keys: pl.Series) -> pl.Series:
     """Keys in Unicode's normal form C, in which a letter and its accent are one character."""
+    if keys.str.len_bytes().sum() == keys.str.len_chars().sum():
+        return keys
     # Nothing below the combining accents changes.
     return rewritten(keys, r"[^\x00-\u02ff]", lambda some: some.str.normalize("NFC"))
 

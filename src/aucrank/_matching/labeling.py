@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,22 +78,31 @@ class LabelLookup:
         if not self.meanings:
             return np.full(frame.height, U, dtype=np.int8)
         cells = self.row_keys(frame) if self.row_keys else without_pattern(frame[self.column or ""])
-        known = pl.Series(list(self.meanings), dtype=pl.String)
-        codes = pl.Series(list(self.meanings.values()), dtype=pl.Int8)
-        if cells.dtype.is_integer() or cells.dtype.is_float():
-            # Spelling out every number would take longer than reading it.
-            numbers = known.cast(cells.dtype, strict=False)
-            spelled = (label_text(numbers) == known).fill_null(False)
-            known, codes = numbers.filter(spelled), codes.filter(spelled)
-        else:
-            cells = label_text(cells)
+        # Spelling out every number would take longer than reading it.
+        cells = cells if cells.dtype.is_integer() or cells.dtype.is_float() else label_text(cells)
         groups = np.full(frame.height, U, dtype=np.int8)
-        filled = cells.is_not_null().arg_true() if cells.has_nulls() else None  # Most of a label column is blank.
-        cells = cells if filled is None else cells.drop_nulls()
-        if len(rows := cells.is_in(known.filter(codes != U).implode()).arg_true()):
-            found = cells.gather(rows).replace_strict(known, codes, return_dtype=pl.Int8)
-            groups[(rows if filled is None else filled.gather(rows)).to_numpy()] = found.to_numpy()
+        # Most of a label column is blank.
+        filled = np.flatnonzero(cells.is_not_null().to_numpy()) if cells.has_nulls() else slice(None)
+        cells = cells.drop_nulls()
+        found = groups[: len(cells)].copy()
+        for group, values in self._values_as(cells.dtype).items():
+            found[cells.is_in(values).to_numpy()] = group
+        groups[filled] = found
         return groups
+
+    def _values_as(self, dtype: pl.DataType) -> dict[int, pl.Series]:
+        """The cells of this type that mean P, and N. They are kept, since each call into polars waits for a reader."""
+        if dtype not in self._values:
+            texts = pl.Series(list(self.meanings), dtype=pl.String)
+            values, groups = texts.cast(dtype, strict=False), np.array(list(self.meanings.values()))
+            spelled = (label_text(values) == texts).fill_null(False).to_numpy()
+            kept = {group: spelled & (groups == group) for group in (P, N)}
+            self._values[dtype] = {group: values.filter(rows).implode() for group, rows in kept.items() if rows.any()}
+        return self._values[dtype]
+
+    @cached_property
+    def _values(self) -> dict[pl.DataType, dict[int, pl.Series]]:
+        return {}
 
 
 def label_text(cells: pl.Series) -> pl.Series:

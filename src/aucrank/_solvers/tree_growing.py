@@ -15,7 +15,7 @@ from aucrank._core.types import Bools, Floats, Hashes, Ints, Matrix
 from aucrank._solvers.losses import Loss, RiskAt
 
 # Below this many cells a tree takes less time than waking a second thread.
-_THREADED_CELLS = 1 << 21
+THREADED_CELLS = 1 << 21
 # The share of the rows that each tree of a forest may see.
 _SEEN = 0.75
 # The labeled rows' worth of each side that a leaf is taken to hold before it sees any.
@@ -35,7 +35,7 @@ class Grower:
             "feature_pre_filter": False,
             "deterministic": True,
             "force_col_wise": True,
-            "num_threads": 1 if X.size < _THREADED_CELLS else 0,
+            "num_threads": 1 if X.size < THREADED_CELLS else 0,
             "seed": seed % 2**31,
             "verbosity": -1,
         }

@@ -6,6 +6,7 @@ import numpy as np
 
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import Pairs
+from aucrank._core.threads import in_threads
 from aucrank._core.types import Bools, Floats, Ints
 from aucrank._solvers.losses import SquaredHinge
 from aucrank._solvers.newton import Problem, minimize
@@ -75,9 +76,12 @@ def nested_blend(
 ) -> Floats:
     """Blend each fold's scores with weights that were chosen without that fold."""
     blended = np.empty(len(scores))
-    for rows in folds:
+
+    def blend(rows: Ints) -> None:
         weights = blend_weights(labels.without(rows), scores, priors, untaught)
         blended[rows] = np.einsum("ij,j->i", scores[rows], weights)
+
+    in_threads(blend, folds)
     return blended
 
 

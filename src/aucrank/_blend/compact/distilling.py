@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from aucrank._blend.compact.fidelity import Standard
+from aucrank._blend.compact.examples import Examples
+from aucrank._blend.compact.fidelity import Fidelity, Standard
 from aucrank._blend.compact.pool import pool_of
-from aucrank._blend.compact.student import Shape, only_linear, teach
+from aucrank._blend.compact.student import Shape, Student, only_linear, teach
 from aucrank._blend.compact.teacher import teacher_of
 from aucrank._blend.compact.transfer_set import TransferSet
 from aucrank._core.protocols import Scorer
@@ -34,6 +35,8 @@ _LONGER = _Attempt(Shape(48, 64, 1500), 8000, 6000, 12_000)
 _GROWN = replace(_LONGER, shape=Shape(128, 128, 1500))
 # From so many rows on, quick scoring repays further tries, and enough rows are held out for a second draw to judge by.
 _LARGE = 5000
+# Scoring a table of so many rows takes longer than teaching a smaller model, which may do as well.
+_LONG = 500_000
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
 # So few rows understate what the smaller model loses, so it is not tried. On still fewer, both lose as little.
@@ -69,18 +72,30 @@ def distill(
             rows.grow(attempt.uniform, attempt.more, round(share * attempt.made_up))
             taught, (checked, stands_for) = rows.taught(), rows.held_out()
             student = teach(teacher, taught, rows.weights(taught), attempt.shape, random)
-            scores = student.scorer().score(checked.X)
-            found, shared_by_blend = standard.check(checked.scores, scores, stands_for), None
+            examine = partial(_examined, standard, checked, stands_for)
+            found, judge = examine(student, None), None
             if found.excess > 1 and redrawn is not None and (moves := redrawn().score(checked.X)).any():
-                found = standard.check(checked.scores, scores, stands_for, checked.scores + moves)
-                shared_by_blend = found.shared_by_blend
-            evidence = len(checked), found.top, found.shared, found.auc_loss, shared_by_blend
-            if found.excess <= 1:
-                model = student.also_taught(checked, rows.weights(checked)).scorer()
-                return model, Compaction(True, len(model.signs), *evidence)
-            if found.excess > _HOPELESS or time.monotonic() > deadline:
+                judge = checked.scores + moves
+                found = examine(student, judge)
+            if found.excess <= 1 and weights.sum() >= _LONG and time.monotonic() < deadline:
+                smaller = teach(teacher, taught, rows.weights(taught), _smaller(attempt.shape), random)
+                if (other := examine(smaller, judge)).is_as_good_as(found):
+                    student, found = smaller, other
+            if not 1 < found.excess <= _HOPELESS or time.monotonic() > deadline:
                 break
-    return blend, Compaction(False, attempt.shape.hyperplanes, *evidence)
+        evidence = len(checked), found.top, found.shared, found.auc_loss, found.shared_by_blend
+        if found.excess > 1:
+            return blend, Compaction(False, attempt.shape.hyperplanes, *evidence)
+        model = student.also_taught(checked, rows.weights(checked)).scorer()
+    return model, Compaction(True, len(model.signs), *evidence)
+
+
+def _examined(standard: Standard, rows: Examples, weights: Floats, student: Student, judge: Floats | None) -> Fidelity:
+    return standard.check(rows.scores, student.scorer().score(rows.X), weights, judge)
+
+
+def _smaller(shape: Shape) -> Shape:
+    return replace(shape, hyperplanes=shape.hyperplanes // 3, bends=shape.bends // 2)
 
 
 def _attempts(n_rows: int, *, has_time: bool) -> tuple[_Attempt, ...]:

@@ -26,6 +26,8 @@ _TOP_SHARE, _LEAST_TOP = 0.05, 20
 _INTERVAL_SHARE, _LOSS_BOUNDS = 0.25, (0.0001, 0.004)
 # At least this share of the blend's top must stay in the top, which may lose so much of its expected finds.
 _LEAST_SHARED, _MOST_FINDS_LOST = 0.7, 0.05
+# This share of a limit is too little to prefer a larger model for.
+_NEGLIGIBLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,16 @@ class Fidelity:
     # The length of the top, and how many of the judge's top rows are in the compact model's and in the blend's.
     top: int
     shared: int
-    shared_by_blend: int
+    # None where the blend is the judge.
+    shared_by_blend: int | None
     finds_lost: float
     # The largest loss as a multiple of what is allowed. Up to 1, the model is faithful.
     excess: float
+
+    def is_as_good_as(self, other: "Fidelity") -> bool:
+        """Whether it is faithful, and loses hardly more than the other."""
+        keeps_top = self.finds_lost <= other.finds_lost + _NEGLIGIBLE * _MOST_FINDS_LOST
+        return self.excess <= 1 and keeps_top and self.auc_loss <= other.auc_loss + _NEGLIGIBLE * _LOSS_BOUNDS[1]
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class Standard:
 
     def check(self, blend: Floats, compact: Floats, weights: Floats, judge: Floats | None = None) -> Fidelity:
         """From the models' scores of rows that stand for so many of the table's. The blend is the default `judge`."""
-        judge = blend if judge is None else judge
+        is_own_judge, judge = judge is None, blend if judge is None else judge
         judged, theirs, ours = (placements(scores, scores, weights) for scores in (judge, blend, compact))
         densities = np.interp(1 - judged, (_DEPTHS[1:] + _DEPTHS[:-1]) / 2, self.densities)
         auc_loss = max(float(np.average(theirs - ours, weights=weights * densities)), 0.0)
@@ -63,7 +71,7 @@ class Standard:
             finds_lost / _MOST_FINDS_LOST,
             (1 - shared / max(shared_by_blend, 1)) / (1 - _LEAST_SHARED),
         )
-        return Fidelity(auc_loss, top, shared, shared_by_blend, finds_lost, max(excesses))
+        return Fidelity(auc_loss, top, shared, None if is_own_judge else shared_by_blend, finds_lost, max(excesses))
 
 
 def standard_of(held_out: OutOfFold | None, quality: Quality | None) -> Standard:
