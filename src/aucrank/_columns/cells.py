@@ -25,8 +25,9 @@ from aucrank._io.texts import LEAST_TEXTS, rewritten, without_repeats
 
 T = TypeVar("T")
 
-# This many floats and their temporaries stay in a core's own cache.
-CACHED_VALUES = 1 << 15
+# This many floats stay in the processor's cache. With fewer at a time, threads would queue for the interpreter.
+CACHED_VALUES = 1 << 18
+_JOINED_CELLS = 1 << 14
 # What a number or a date gains on its way through a typed format.
 _ADDED_ZEROS = r"^(?:(-?[0-9]+)\.0|([-0-9]{10})[ T]00:00:00(?:\.0+)?|(.+:[0-9]{2})\.0+([-+][0-9:]+)?)$"
 
@@ -128,7 +129,7 @@ def end_to_end(
         fewer, places = without_repeats(text) if len(text) >= 8 * LEAST_TEXTS else (text, None)
         return owner, fewer, None if fewer is text else places
 
-    for some in batched_by_size(starmap(shortened, columns), lambda part: len(part[1]), CACHED_VALUES // 2):
+    for some in batched_by_size(starmap(shortened, columns), lambda part: len(part[1]), _JOINED_CELLS):
         ends = accumulate(len(text) for _, text, _ in some)
         parts = [
             (owner, slice(end - len(text), end), places) for (owner, text, places), end in zip(some, ends, strict=True)

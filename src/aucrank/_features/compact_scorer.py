@@ -19,7 +19,7 @@ from aucrank._features.text_scorer import DocumentScorer
 _STEPS = 2.0**28
 MOST_WEIGHT = 2**25
 # Picking columns of CSR has a cost in its width, so that is done for this many blocks at once.
-_SPARSE_BLOCKS = 16
+_SPARSE_BLOCKS = 8
 
 
 @record("compact_scorer")
@@ -49,7 +49,7 @@ class CompactScorer:
         return scores
 
     def _in_blocks(self, X: Matrix) -> Floats:
-        scores, height = np.empty(X.shape[0]), block_rows(len(self.columns), least=256)
+        scores, height = np.empty(X.shape[0]), 2 * block_rows(len(self.columns), least=256)
 
         def of_dense(rows: slice) -> None:
             picked = dense(X[rows].T[self.columns])
@@ -64,7 +64,7 @@ class CompactScorer:
         if is_sparse(X):
             for_blocks(of_sparse, len(scores), _SPARSE_BLOCKS * height, blocks_per_task=1)
         else:
-            for_blocks(of_dense, len(scores), height, blocks_per_task=16)
+            for_blocks(of_dense, len(scores), height)
         return scores
 
     def _of_picked(self, picked: Floats) -> Floats:

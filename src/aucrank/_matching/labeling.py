@@ -199,7 +199,8 @@ def is_among(ids: pl.Series, known: pl.Series) -> Bools:
 
 
 def _count_values(frame: pl.DataFrame) -> Counter[str]:
-    found, counted = Counter[str](), frame.to_series().alias("value").value_counts()
+    cells = frame.to_series().alias("value")
+    found, counted = +Counter({"": cells.null_count()}), cells.drop_nulls().value_counts()
     for value, count in zip(label_text(counted["value"]), counted["count"], strict=True):
         found[value or ""] += count
     _require_few(frame.columns[0], found)

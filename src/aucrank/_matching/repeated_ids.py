@@ -31,5 +31,7 @@ def with_shared_ids(lookup: LabelLookup, table: Table, id_column: str, map_parts
 
 
 def _count_ids(lookup: LabelLookup, group: int, among: pl.Series | None, frame: pl.DataFrame) -> Counter[str]:
-    ids = frame.to_series(1).filter(lookup.own_groups(frame) == group)
-    return Counter(label_text(ids if among is None else ids.filter(is_among(ids, among))).drop_nulls())
+    rows = lookup.own_groups(frame) == group
+    if among is not None:
+        rows &= is_among(frame.to_series(1), among)
+    return Counter(label_text(frame.to_series(1).filter(rows)).drop_nulls()) if rows.any() else Counter()
