@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from aucrank._columns import importances
 from aucrank._core.labels import U
+from aucrank._features.screening import contenders
 from aucrank._io.sorting import best_first
 from aucrank._jobs.fitting import FittedTable
 from aucrank._jobs.model import TableModel
@@ -98,7 +100,8 @@ def _request(fitted: FittedTable, size: int) -> Request:
     # A row without a group is listed by itself, and only its ID can name it.
     keep = tuple(name for name in dict.fromkeys((fitted.model.id_column, *fitted.keep)) if name and name != id_column)
     only_unlabeled = bool(fitted.summary.unlabeled)
-    return Request(fitted.model, id_column, 0, only_unlabeled, _REPORT_ROWS, every_row=False, keep=keep, chosen=chosen)
+    request = Request(fitted.model, id_column, 0, only_unlabeled, _REPORT_ROWS, every_row=False, keep=keep)
+    return replace(request, chosen=chosen, screen=partial(contenders, fitted.model.scorer))
 
 
 def _report(fitted: FittedTable, best: Best | None, request: Request) -> Report:

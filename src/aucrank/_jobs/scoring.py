@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from aucrank._columns import Drift, Schema, reasons, transform_checked
 from aucrank._columns.cells import as_text
 from aucrank._core.errors import InputError
 from aucrank._core.labels import U
+from aucrank._core.matrices import take_rows
 from aucrank._core.types import Floats, Ints, Matrix
 from aucrank._evaluation.calibration import Calibration
 from aucrank._io.held import MemoryPart
@@ -49,6 +50,8 @@ class Request:
     chosen: tuple[Ints, Floats] | None = None
     # Adds the column `probability`.
     calibration: Calibration | None = None
+    # From the features, some rows and a count to fewer rows that hold the best so many.
+    screen: Callable[[Matrix, Ints, int], Ints] | None = None
 
     def listing(self, rows: SampledRows, scores: Floats) -> pl.DataFrame:
         """The columns id, score, keep_1, keep_2, ... and reason_1, reason_2, ... of some rows."""
@@ -146,7 +149,10 @@ def _score_batch(request: Request, scratch: Path | None, batch: Batch) -> Scored
             transform_checked(schema, batch.block) if request.checks_drift else (batch.features(schema), Drift())
         )
         rows = np.flatnonzero(batch.groups == U) if request.only_unlabeled else np.arange(len(batch))
-        scores = request.model.score_features(X)[rows]
+        if request.screen is not None and not request.every_row:
+            rows = request.screen(X, rows, request.best)
+        score = request.model.score_features
+        scores = score(X)[rows] if 2 * len(rows) > len(batch) else score(take_rows(X, rows))
     if request.best and len(rows):
         kept = _highest(scores, request.best)
         result.best = Best(SampledRows.of(batch, rows[kept]).detached(), scores[kept])
