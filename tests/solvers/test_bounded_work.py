@@ -7,7 +7,10 @@ from scipy import sparse
 
 import aucrank
 from aucrank import SAMULT, RankingWarning, RankSVM
+from aucrank._core.operators import DenseOperator
 from aucrank._solvers import newton
+from aucrank._solvers.conjugate_gradients import newton_step
+from aucrank._solvers.preconditioning import Preconditioner
 from aucrank._training import operator_route, tuning
 from tests.oracles import assert_close, sides
 
@@ -88,3 +91,15 @@ def test_rare_columns_cost_few_products(monkeypatch):
     monkeypatch.setattr(newton.Derivatives, "hessian_product", lambda *given: products.append(1) or product(*given))
     RankSVM(alpha=1e-6).fit(X, y)
     assert len(products) < 60
+
+
+def test_a_preconditioner_mended_by_conjugate_directions_inverts_the_hessian_along_them():
+    random = np.random.default_rng(0)
+    root = random.standard_normal((30, 30))
+    hessian, operator, mended = root @ root.T + np.eye(30), DenseOperator(np.eye(30)), Preconditioner()
+    first = mended.at(operator, np.ones(30), 0.0)
+    step = newton_step(mended.watching(hessian.__matmul__), np.ones(30), first, accuracy=0, max_products=8)
+    inverse = np.array([*map(mended.at(operator, np.ones(30), 0.0), np.eye(30))])
+    np.testing.assert_allclose(inverse @ hessian @ step.direction, step.direction, atol=1e-9)
+    np.testing.assert_allclose(inverse, inverse.T, atol=1e-12)
+    assert np.linalg.eigvalsh(inverse)[0] > 0

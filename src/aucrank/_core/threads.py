@@ -11,7 +11,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
@@ -52,7 +52,9 @@ def one_blas_thread() -> Iterator[int]:
         return
     try:
         _held.allowed = min([library.num_threads for library in _blas().lib_controllers] or [_threads_by_variables()])
-        with _blas().limit(limits=1):
+        # Its threads start with the first task, and then serve every pass of a solver. The caller is one more.
+        _held.pool = ThreadPoolExecutor(max(_held.allowed - 1, 1))
+        with _blas().limit(limits=1), _held.pool:
             yield _held.allowed
     finally:
         _held.allowed = 1
@@ -77,11 +79,34 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], consume: Callable[[T,
     with one_blas_thread() as allowed:
         if allowed < 2:
             return drain(map(work, items))
-        pool = ThreadPoolExecutor(allowed)
+        pending = deque(_held.pool.submit(work, item) for item in items)
         try:
-            return drain(pool.map(work, items))
+            return drain(_results(pending, work, items))
         finally:
-            pool.shutdown(cancel_futures=True)
+            wait([future for future in pending if not future.cancel()])
+
+
+def _results(pending: deque[Future[R]], work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Rather than wait for the next result, the caller takes on a task that no thread has begun."""
+    untried = iter(range(len(items)))
+    for done in range(len(items)):
+        while not pending[0].done() and (place := next(untried, None)) is not None:
+            if place >= done and pending[place - done].cancel():
+                pending[place - done] = _done_here(work, items[place])
+        yield pending[0].result()
+        pending.popleft()
+
+
+def _done_here(work: Callable[[T], R], item: T) -> Future[R]:
+    """As a thread of the pool would do it: with no threads of its own, and with a fault kept until its turn."""
+    future, allowed, _held.allowed = Future[R](), _held.allowed, 1
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    finally:
+        _held.allowed = allowed
+    return future
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], n_threads: int) -> Iterator[R]:

@@ -9,7 +9,7 @@ from aucrank._core.matrices import dense, row_range
 from aucrank._core.operators import DenseOperator, MatrixOperator, SparseOperator
 from aucrank._core.rows import Rows, Source
 from aucrank._core.sampling import draw_sample
-from aucrank._core.threads import block_rows, in_threads, spans
+from aucrank._core.threads import block_rows, in_threads, one_blas_thread, spans
 from aucrank._core.types import Floats, Ints
 from aucrank._features.scaling import Scaling
 
@@ -49,8 +49,10 @@ def find_landmarks(source: Source, scaling: Scaling, n_landmarks: int, seed: int
     inliers = _inliers(points.squared_norms, weights)
     if len(inliers) > n_landmarks:
         points, weights = points.take(inliers), weights[inliers]
+    with one_blas_thread():
+        centres = k_means(points, weights, n_landmarks, seed)
     # Rounding hides the last bits, which differ between dense and sparse input.
-    return np.asarray(k_means(points, weights, n_landmarks, seed).astype(np.float32), dtype=np.float64)
+    return np.asarray(centres.astype(np.float32), dtype=np.float64)
 
 
 def k_means(points: MatrixOperator, weights: Floats, k: int, seed: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aucrank._core.matrices import map_rows
+from aucrank._core.matrices import map_rows, unbuffered
 from aucrank._core.operators import DenseOperator, MatrixOperator, gram_sample
 from aucrank._core.records import record
 from aucrank._core.rows import Source, checked_columns
@@ -59,9 +59,10 @@ class LocalCoding:
         between = squared_distances(DenseOperator(self.landmarks), self.landmarks)
 
         def code_block(distances: Floats) -> Floats:
-            return _solve_codes(np.ascontiguousarray(distances.T), between, self.locality).T
+            with unbuffered():
+                return _solve_codes(np.ascontiguousarray(distances.T), between, self.locality).T
 
-        codes = map_rows(code_block, squared_distances(points, self.landmarks), width=k * k // 2, tail=(k,))
+        codes = map_rows(code_block, squared_distances(points, self.landmarks), width=k * k // 4, tail=(k,))
         return np.ascontiguousarray(codes.T)
 
 
@@ -147,7 +148,9 @@ class LocalOperator:
         n_rows, n_columns = self.points.shape
         points = np.ones((n_columns + 1, n_rows), dtype)
         points[:-1] = self.points.to_array().T
-        products: Floats = (self.codes * row_factors).astype(dtype)[:, None] * points
+        codes = (self.codes * row_factors).astype(dtype)
+        with unbuffered():
+            products: Floats = codes[:, None] * points
         return products.reshape(self.shape[1], n_rows).T
 
 

@@ -33,5 +33,5 @@ class MappedScorer:
     coef: Floats
 
     def score(self, X: Matrix) -> Floats:
-        width = min(self.features.width // 4, 64)
+        width = min(self.features.width // 12, 64)
         return np.asarray(map_rows(lambda block: self.features.operator(block).matvec(self.coef), X, width=width + 1))

@@ -75,9 +75,8 @@ class Derivatives:
 
     def step(self, preconditioner: Preconditioner, accuracy: float, radius: float, max_products: int) -> Step:
         inverse = preconditioner.at(self._operator, self._risk.curvature[self._rows], self._ridge)
-        step = newton_step(
-            self.hessian_product, self.gradient, inverse, accuracy=accuracy, radius=radius, max_products=max_products
-        )
+        hessian = preconditioner.watching(self.hessian_product)
+        step = newton_step(hessian, self.gradient, inverse, accuracy=accuracy, radius=radius, max_products=max_products)
         preconditioner.review(step.n_products)
         return step
 
@@ -102,7 +101,7 @@ def minimize(
         if converged := steepness <= proof:
             break
         # A step need not shrink the gradient much further than to where it proves the tolerance.
-        accuracy = min(max(progress**0.25, 0.02, (proof / steepness) ** 0.5 / 4), 0.2)
+        accuracy = max(min(progress**0.25, 0.2), 0.02, (proof / steepness) ** 0.5 / 2)
         allowed = min(max_products - n_products, _STEP_PRODUCTS)
         if problem.loss is Squared:  # A restart would forget the directions found, so its one step gets every product.
             accuracy, allowed = tol**0.5, max_products
