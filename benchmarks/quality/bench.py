@@ -33,6 +33,12 @@ class Bench:
     def auto(self, name: str, regime: str, seed: int):
         return self._with_few_labels("auto", measures.measure_auto, name, regime, seed)
 
+    def many_unlabeled(self, name: str, regime: str, seed: int):
+        def measure(data):
+            return measures.measure_auto(data, few_labels(data.truth, *REGIMES[regime], seed, most=30_000), seed)
+
+        return self.on_set("many-unlabeled", (name, regime, seed), measure)
+
     def _with_few_labels(self, kind: str, measure: Callable, name: str, regime: str, seed: int):
         key = (name, regime, seed)
         return self.on_set(kind, key, lambda data: measure(data, few_labels(data.truth, *REGIMES[regime], seed), seed))

@@ -1,4 +1,6 @@
-"""The compact model against the blend, from the fits of the sections `design` and `confirmation`."""
+"""The compact model against the blend, mostly from the fits of the sections `design` and `confirmation`."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,13 +18,15 @@ _FIGURES = {
     "delivered": ("fits that are compact", 1, ".0%"),
     "seconds": ("seconds to distill", 1, ".2f"),
 }
+_LONG_SETS = ("bank", "hotel", "mnist", "rare/aloi", "rare/donors", "rare/mammography")
+_LONG_REGIMES = {regime: REGIMES[regime] for regime in ("20 P", "100 P")}
 
 
-def _against_the_blend(bench: Bench, draws: int, names: tuple[str, ...]) -> str:
-    found = complete(draws, lambda seed: [bench.auto(name, regime, seed) for name in names for regime in REGIMES])
+def _against_the_blend(draws: int, names: tuple[str, ...], regimes: dict, measure: Callable) -> str:
+    found = complete(draws, lambda seed: [measure(name, regime, seed) for name in names for regime in regimes])
     values = [[[result["compact"][figure] for figure in _FIGURES] for result in results] for results in found]
-    means = np.mean(values, axis=0).reshape(len(names), len(REGIMES), -1)
-    rows = dict(zip(names, means.mean(axis=1), strict=True)) | dict(zip(REGIMES, means.mean(axis=0), strict=True))
+    means = np.mean(values, axis=0).reshape(len(names), len(regimes), -1)
+    rows = dict(zip(names, means.mean(axis=1), strict=True)) | dict(zip(regimes, means.mean(axis=0), strict=True))
     rows |= {"**all**": means.mean(axis=(0, 1)), "the lowest of the sets": means.mean(axis=1).min(axis=0)}
     cells = [
         [name, *(format(factor * x, form) for x, (_, factor, form) in zip(row, _FIGURES.values(), strict=True))]
@@ -32,11 +36,16 @@ def _against_the_blend(bench: Bench, draws: int, names: tuple[str, ...]) -> str:
 
 
 def compact_design(bench: Bench, draws: int) -> str:
-    return _against_the_blend(bench, draws, DESIGN)
+    return _against_the_blend(draws, DESIGN, REGIMES, bench.auto)
 
 
 def compact_confirmation(bench: Bench, draws: int) -> str:
-    return _against_the_blend(bench, draws, CONFIRMATION)
+    return _against_the_blend(draws, CONFIRMATION, REGIMES, bench.auto)
 
 
-COMPACT_SECTIONS = {section.__name__: section for section in (compact_design, compact_confirmation)}
+def compact_large(bench: Bench, draws: int) -> str:
+    """On the confirmation half's longer tables, where a second draw of the blend may be the judge."""
+    return _against_the_blend(draws, _LONG_SETS, _LONG_REGIMES, bench.many_unlabeled)
+
+
+COMPACT_SECTIONS = {section.__name__: section for section in (compact_design, compact_confirmation, compact_large)}

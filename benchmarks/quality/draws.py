@@ -20,16 +20,19 @@ class Draw:
     test: np.ndarray
 
 
-def few_labels(truth: np.ndarray, positives: int, negatives: int, seed: int) -> Draw:
-    """Label some rows at random (at most a third of each class); half of the others are unlabeled, the rest test."""
+def few_labels(truth: np.ndarray, positives: int, negatives: int, seed: int, most: int | None = None) -> Draw:
+    """Label some rows at random (at most a third of each class); half of the others are unlabeled, the rest test.
+
+    `most` takes the place of the usual limits on both.
+    """
     generator = np.random.default_rng([seed, positives, negatives])
     order = generator.permutation(len(truth))
     by_class = [(order[truth[order] == 1], positives), (order[truth[order] == 0], negatives)]
     labeled = np.concatenate([rows[: min(count, len(rows) // 3)] for rows, count in by_class])
     others = generator.permutation(np.setdiff1d(order, labeled))
-    unlabeled = min(len(others) // 2, MOST_UNLABELED)
+    unlabeled = min(len(others) // 2, most or MOST_UNLABELED)
     shown = np.concatenate([truth[labeled], np.full(unlabeled, np.nan)])
-    test, spare = np.split(others[unlabeled:], [MOST_TEST])
+    test, spare = np.split(others[unlabeled:], [most or MOST_TEST])
     lacking = max(_LEAST_TEST_POSITIVES - int(truth[test].sum()), 0)
     return Draw(
         np.concatenate([labeled, others[:unlabeled]]), shown, np.append(test, spare[truth[spare] == 1][:lacking])

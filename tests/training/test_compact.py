@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import optimize, sparse, stats
 from sklearn.metrics import roc_auc_score
 
 from aucrank._blend.compact.distilling import distill
-from aucrank._blend.compact.fidelity import standard_of
+from aucrank._blend.compact.fidelity import falling_densities, standard_of
 from aucrank._blend.compact.pool import pool_of
 from aucrank._core.labels import P, U
 from aucrank._core.matrices import dense
@@ -199,3 +199,9 @@ def test_a_muddled_top_fails_though_the_auc_holds():
     found = standard.check(blend, np.where(blend >= 1965, 1864.5, blend), np.ones(2000))
     assert found.auc_loss < standard.most_auc_loss
     assert (found.top, found.shared) == (100, 65) and found.excess > 1
+
+
+def test_densities_are_the_isotonic_regression_of_the_bins():
+    counts, widths = np.random.default_rng(0).random((2, 12))
+    expected = optimize.isotonic_regression(counts / widths, weights=widths, increasing=False).x
+    np.testing.assert_allclose(falling_densities(counts, np.append(0, widths.cumsum())), expected)

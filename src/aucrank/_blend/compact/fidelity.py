@@ -10,7 +10,6 @@ blend has other such wrinkles, so as the judge of both models it counts only wha
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 from aucrank._core.labels import group_totals, judged_pair
 from aucrank._core.types import Floats
@@ -85,5 +84,11 @@ def standard_of(held_out: OutOfFold | None, quality: Quality | None) -> Standard
         depths = 1 - placements(held_out.scores[upper], held_out.scores, represented)
         counts += np.histogram(depths, _DEPTHS, weights=weights[upper] / weights[upper].mean())[0]
         most_loss = float(np.clip(_INTERVAL_SHARE * (quality.auc.high - quality.auc.low), *_LOSS_BOUNDS))
-    widths = np.diff(_DEPTHS)
-    return Standard(optimize.isotonic_regression(counts / widths, weights=widths, increasing=False).x, most_loss)
+    return Standard(falling_densities(counts, _DEPTHS), most_loss)
+
+
+def falling_densities(counts: Floats, edges: Floats) -> Floats:
+    """Isotonic regression of a few bins, by its min-max formula. SciPy's is slow to import."""
+    totals, bins = np.append(0, counts.cumsum()), range(1, len(edges))
+    slopes = [(totals[stop:, None] - totals[:stop]) / (edges[stop:, None] - edges[:stop]) for stop in bins]
+    return np.array([spanning.max(axis=0).min() for spanning in slopes])

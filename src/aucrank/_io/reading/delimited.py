@@ -235,10 +235,11 @@ def _pieces(file: TextFile, dialect: Dialect) -> Iterator[TextFile]:
             line, quotes, packed = 1, 0, stream.peek(2)[:2] == b"\x1f\x8b"
             while not packed and (data := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES)):
                 codes = np.frombuffer(data, np.uint8)
-                line += int(np.count_nonzero(feeds := codes == ord("\n")))
+                line += int(np.count_nonzero(codes == ord("\n")))
                 if b"\r" in data:  # One that no line feed follows ends a line too.
-                    line += int(np.count_nonzero((codes == ord("\r")) & ~np.append(feeds[1:], False)))
-                quotes += data.count(quote) if quote and quote in data else 0
+                    following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+                    line += int(np.count_nonzero(following != ord("\n")))
+                quotes += int(np.count_nonzero(codes == ord(quote))) if quote and quote in data else 0
                 position = stream.tell()
                 if file.start + PART_BYTES <= position < size and data.endswith(b"\n") and quotes % 2 == 0:
                     yield replace(file, stop=position)
