@@ -18,9 +18,9 @@ def watching_distillation() -> Iterator[dict]:
     """After a fit, the dict holds its `blend` and the `seconds` that distilling took."""
     seen, distill = {}, search.distill
 
-    def watched(blend, *arguments):
+    def watched(blend, *arguments, **options):
         started = time.process_time()
-        result = distill(blend, *arguments)
+        result = distill(blend, *arguments, **options)
         seen.update(blend=blend, seconds=time.process_time() - started)
         return result
 

@@ -44,3 +44,21 @@ def test_the_first_fault_in_order_is_raised_and_no_task_outlives_the_call():
             in_threads(work, range(200))
         assert not running
     assert threading.active_count() <= before
+
+
+def test_the_caller_works_beside_one_thread_for_all_passes_and_starts_no_more():
+    workers, allowances, both_at_work = set(), set(), threading.Barrier(2, timeout=30)
+
+    def work(_):
+        both_at_work.wait()
+        workers.add(threading.current_thread())
+        with one_blas_thread() as allowed:
+            allowances.add(allowed)
+
+    with one_blas_thread() as allowed:
+        if allowed < 2:
+            pytest.skip("needs two threads")
+        for _ in range(3):
+            in_threads(work, range(2))
+    assert len(workers) == 2 and threading.current_thread() in workers
+    assert allowances == {1}

@@ -9,6 +9,7 @@ import aucrank
 from aucrank._features.compact_scorer import CompactScorer
 from aucrank._features.scorers import LinearScorer
 from aucrank._features.screening import contenders
+from aucrank._jobs.model import TableModel
 
 
 def model(random, centre=0.0, unit=1.0, linear=()):
@@ -46,11 +47,13 @@ def test_few_other_rows_stay_and_the_linear_part_counts():
     assert len(contenders(scorer, sparse.csr_array(X), rows, 100)) == len(X)
 
 
-def test_a_short_list_is_the_head_of_the_whole_list():
+def test_a_short_list_is_the_head_of_the_whole_list_though_few_rows_are_scored(monkeypatch):
     random = np.random.default_rng(0)
     values = random.integers(0, 6, (3000, 4))
     table = pl.DataFrame(values).with_row_index("id")
     known = np.flatnonzero(values[:, 0] * values[:, 1] > 12)[:40].tolist()
-    whole, short = (aucrank.rank(table, id="id", positives=known, **cut) for cut in ({}, {"top": 50}))
-    assert isinstance(short.model.scorer, CompactScorer)
+    whole, scored, score = aucrank.rank(table, id="id", positives=known), [], TableModel.score_features
+    monkeypatch.setattr(TableModel, "score_features", lambda self, X: scored.append(len(X)) or score(self, X))
+    short = aucrank.rank(table, id="id", positives=known, top=50)
+    assert 50 <= scored[-1] < 100
     assert short.list.equals(whole.list.head(50))

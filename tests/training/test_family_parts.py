@@ -1,5 +1,8 @@
 """The forest, the outlier score and the logistic loss, each against a plain computation."""
 
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,12 +10,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
+from aucrank._blend.context import Context
+from aucrank._blend.families import boosted_trees
+from aucrank._core.labels import P, U
 from aucrank._core.operators import DenseOperator
 from aucrank._core.risks import Pairs, Side
+from aucrank._core.rows import Rows
 from aucrank._features.remoteness import fit_remoteness
 from aucrank._solvers.logistic import Logistic
 from aucrank._solvers.newton import Problem, minimize
 from aucrank._training.random_forest import Growth, grow_forest
+from aucrank._training.sample import prepare_sample
 
 
 def normal(rows, columns, seed=0):
@@ -68,3 +76,14 @@ def test_the_logistic_loss_gives_scikit_learns_coefficients():
     ours = minimize(Problem(DenseOperator(X), [Pairs(1, upper, lower)], Logistic, 0.05), tol=1e-10, max_iter=50)
     theirs = LogisticRegression(C=10, fit_intercept=False, tol=1e-10).fit(X, is_upper, np.where(is_upper, 0.02, 0.004))
     np.testing.assert_allclose(ours.coef, theirs.coef_[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(("unlabeled", "rereads"), [(10_000, False), (100_000, True), (3_000_000, False)])
+def test_boosting_has_the_cores_to_itself_just_where_it_rereads_the_table(unlabeled, rereads):
+    X = np.random.default_rng(0).standard_normal((3000, 3))
+    sample = prepare_sample(Rows(X, np.repeat([P, U], [1000, 2000]).astype(np.int8)), 0)
+    source = SimpleNamespace(counts=np.array([1000, 0, unlabeled]), reduce=lambda *_: pytest.fail("It was reread."))
+    (family,) = boosted_trees.families(Context(sample, source))
+    assert family.has_own_threads == rereads
+    with pytest.raises(pytest.fail.Exception) if rereads else nullcontext():
+        family.fit(sample.labels)

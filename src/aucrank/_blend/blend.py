@@ -72,7 +72,7 @@ class Blend:
         """Train the families that carry weight on all rows, and add up their standardized scores."""
         return self._frozen(self._used, labels)
 
-    def redraw(self, labels: WeightedLabels) -> Scorer:
+    def change_by_chance(self, labels: WeightedLabels) -> Scorer:
         """How the frozen blend's scores move when its forests and its graph make other random choices."""
         found = [(family, other, weights) for family, weights in self._used if (other := family.redrawn())]
         old = self._frozen([(family, weights) for family, _, weights in found], labels)

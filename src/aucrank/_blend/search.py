@@ -36,6 +36,8 @@ from aucrank._validation.weighted_labels import WeightedLabels
 _UNLABELED_PER_LABEL, _LEAST_UNLABELED = 60, 6000
 # With a smaller share of the final model, the blend would only slow the scoring.
 _LEAST_SHARE = 0.05
+# Scoring so many rows takes longer than teaching a smaller compact model.
+_ROWS_TO_SHRINK_FOR = 500_000
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,11 @@ def fit_blend(
     if compact:
         offered = rows_on_offer(source, offered, seed)
         weights, standard = representative_weights(offered, source.counts), standard_of(out_of_fold, quality)
-        redraw = None if _is_review_model(drawn) else partial(blend.redraw, plan.labels)
-        scorer, compaction = distill(scorer, sample, offered, weights, standard, deadline, redraw)
+        change = None if _is_review_model(drawn) else partial(blend.change_by_chance, plan.labels)
+        shrinks = bool(source.counts.sum() >= _ROWS_TO_SHRINK_FOR)
+        scorer, compaction = distill(
+            scorer, sample, offered, weights, standard, deadline, change_by_chance=change, shrinks=shrinks
+        )
         selection = replace(selection, compaction=compaction)
     return scorer, selection, out_of_fold, quality
 

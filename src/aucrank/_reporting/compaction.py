@@ -22,13 +22,16 @@ class Compaction:
         if not self.checked:
             return "The blend is linear, so it is compact as it is."
         loss = f"{self.auc_loss:.4f}" if self.auc_loss >= 0.0001 else "under 0.0001"
-        top = f"the blend's top {self.top:,}"
-        if self.shared_by_blend is not None:
-            top = f"the top {self.top:,} of a blend with other random choices (this blend has {self.shared_by_blend:,})"
         evidence = (
-            f"On {self.checked:,} rows that it was not fitted to, it has {self.shared:,} of {top}, "
-            f"and an expected loss in AUC of {loss}."
+            f"On {self.checked:,} rows that it was not fitted to, it has {self.shared:,} of the blend's top "
+            f"{self.top:,}, and an expected loss in AUC of {loss}."
         )
+        if self.shared_by_blend is not None:
+            evidence = (
+                f"On {self.checked:,} rows that it was not fitted to, its expected loss in AUC is {loss}. Of the top "
+                f"{self.top:,} of a blend with another seed, it has {self.shared:,} and the blend itself "
+                f"{self.shared_by_blend:,}."
+            )
         if self.delivered:
             form = f"{self.hyperplanes} hyperplanes" if self.hyperplanes else "a curve for each column"
             return f"A compact model of {form} stands in for the blend. {evidence}"

@@ -101,13 +101,16 @@ def minimize(
         if converged := steepness <= proof:
             break
         # A step need not shrink the gradient much further than to where it proves the tolerance.
-        accuracy = max(min(progress**0.25, 0.2), 0.02, (proof / steepness) ** 0.5 / 2)
+        accuracy = min(max(progress**0.25, 0.02, (proof / steepness) ** 0.5 / 4), 0.2)
         allowed = min(max_products - n_products, _STEP_PRODUCTS)
         if problem.loss is Squared:  # A restart would forget the directions found, so its one step gets every product.
             accuracy, allowed = tol**0.5, max_products
         step = derivatives.step(preconditioner, accuracy, radius, allowed)
         progress, n_iter, n_products = step.gain / scale, n_iter + 1, n_products + step.n_products
         settled = not step.cut_short and step.gain <= max(tol**1.5 * point.risk.value, 1e-15 * scale)
+        if settled and preconditioner.is_mended:  # Stale products may hide a fall, so a step without them must agree.
+            settled = False
+            preconditioner.forget()
         if settled or problem.loss is Squared:
             last = problem.at(point.coef + step.direction)
             point, converged = last if last.objective <= point.objective + 1e-12 * scale else point, not step.cut_short

@@ -13,6 +13,8 @@ from aucrank._solvers.conjugate_gradients import LinearMap
 
 # The directions of a Newton step are worth recalling if it took so many. At most this many numbers are kept.
 _LEAST_RECALLED, _RECALLED_CELLS = 5, 1 << 19
+# A narrower Gram matrix is renewed at nearly every step, and a diagonal misses too much for a few products to mend.
+_LEAST_WIDTH_TO_MEND = 200
 
 
 class Preconditioner:
@@ -25,6 +27,7 @@ class Preconditioner:
         self._inverse: LinearMap | None = None
         self._patience = 0.0
         self._products: list[tuple[Floats, Floats]] = []
+        self._learns = self.is_mended = False
 
     def at(self, operator: Operator, curvature: Floats, ridge: float) -> LinearMap:
         if self._inverse is None or self._patience <= 0:
@@ -33,11 +36,18 @@ class Preconditioner:
                 factors = (_levelled(factors[0], operator.shape[0]),)
             self._inverse = _inverse(factors, curvature.sum(), ridge)
             self._patience = len(factors[-1]) / 100 if factors[-1].ndim == 2 else 8
+            self._learns = factors[-1].ndim == 2 and len(factors[-1]) >= _LEAST_WIDTH_TO_MEND
         products, self._products = self._products, []
-        return self._inverse if len(products) < _LEAST_RECALLED else _mended(self._inverse, products)
+        self.is_mended = len(products) >= _LEAST_RECALLED
+        return _mended(self._inverse, products) if self.is_mended else self._inverse
+
+    def forget(self) -> None:
+        self._products = []
 
     def watching(self, hessian: LinearMap) -> LinearMap:
         """The same map, whose products with conjugate directions the next step's preconditioner learns from."""
+        if not self._learns:
+            return hessian
 
         def product(direction: Floats) -> Floats:
             result = hessian(direction)

@@ -21,7 +21,7 @@ from aucrank._features.robust_scaling import columns_by_use
 from aucrank._features.tree_scorer import TreeScorer
 from aucrank._solvers.losses import Loss, SquaredHinge
 from aucrank._solvers.partial_auc import top_loss
-from aucrank._solvers.tree_growing import Grower, add_boosted_trees
+from aucrank._solvers.tree_growing import THREADED_CELLS, Grower, add_boosted_trees
 from aucrank._training.sample import TrainingSample
 from aucrank._validation.cross_fitting import RowScorer
 from aucrank._validation.weighted_labels import WeightedLabels
@@ -70,6 +70,11 @@ class Boosting:
         booster = grower.booster(**self._settings(labels, grower))
         add_boosted_trees(grower, booster, self._loss, labels.pairs(self.risk), labels.effective_n_labels, n_trees)
         return TreeScorer(booster.model_to_string())
+
+    def may_use_threads(self, source: Source | None) -> bool:
+        """Whether `tune`, or `fit` with this source, may have enough rows for LightGBM to take all cores."""
+        is_large = max(self.sample.X.size, self.sample.scaled.size) >= THREADED_CELLS
+        return is_large or (source is not None and self._larger_limits(source) is not None)
 
     def wrapped(self, trees: TreeScorer) -> Scorer:
         """The trees as a scorer of input rows."""
@@ -128,12 +133,15 @@ class Boosting:
             "lambda_l2": float(np.clip(n_labels / 70, 1, 50)),
         }
 
-    def _larger_sample(self, source: Source) -> tuple[Matrix, WeightedLabels] | None:
+    def _larger_limits(self, source: Source) -> list[int] | None:
         counts = source.counts
         most = max(min(_MOST_ROWS, _MOST_CELLS // stored_width(self.sample.drawn.X)), SAMPLE_ROWS)
         unlabeled = np.clip(_UNLABELED_PER_LABEL * (counts[P] or counts[N]), SAMPLE_ROWS, most)
         limits = [most, most, int(unlabeled)]
-        if (np.minimum(counts, limits) <= SAMPLE_ROWS).all():
+        return None if (np.minimum(counts, limits) <= SAMPLE_ROWS).all() else limits
+
+    def _larger_sample(self, source: Source) -> tuple[Matrix, WeightedLabels] | None:
+        if (limits := self._larger_limits(source)) is None:
             return None
         rows = draw_sample(source, self.sample.seed, limits)
         weights = np.ones(len(rows)) if rows.weights is None else rescaled(rows.weights)

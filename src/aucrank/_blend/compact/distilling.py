@@ -31,18 +31,18 @@ class _Attempt:
 
 
 _FIRST = _Attempt(Shape(48, 64, 600), 2500, 3000, 4000)
-_LONGER = _Attempt(Shape(48, 64, 1500), 8000, 6000, 12_000)
-_GROWN = replace(_LONGER, shape=Shape(128, 128, 1500))
-# From so many rows on, quick scoring repays further tries, and enough rows are held out for a second draw to judge by.
-_LARGE = 5000
-# Scoring a table of so many rows takes longer than teaching a smaller model, which may do as well.
-_LONG = 500_000
+_MORE_ROWS = _Attempt(Shape(48, 64, 1500), 8000, 6000, 12_000)
+_GROWN = replace(_MORE_ROWS, shape=Shape(128, 128, 1500))
 # Growing about halves the loss, so it is not tried beyond this multiple of what is allowed.
 _HOPELESS = 4
-# So few rows understate what the smaller model loses, so it is not tried. On still fewer, both lose as little.
+# So few rows understate what the first model loses, so it is not tried. On still fewer, both lose as little.
 _TOO_FEW_TO_CHECK = range(150, 1500)
 # Fewer real rows than this get fewer made-up ones in proportion, down to this share.
 _MANY_ROWS, _LEAST_SHARE = 300, 0.2
+# From so many rows on, quick scoring repays second chances: a second draw of the blend as the judge, and more rows.
+_ROWS_FOR_SECOND_CHANCES = 5000
+# Each chance is one more to pass by luck, so a model that could still grow gets only this share of the loss in AUC.
+_SECOND_CHANCE_SHARE = 0.5
 
 
 def distill(
@@ -52,11 +52,15 @@ def distill(
     weights: Floats,
     standard: Standard,
     deadline: float = np.inf,
-    redraw: Callable[[], Scorer] | None = None,
+    *,
+    change_by_chance: Callable[[], Scorer] | None = None,
+    shrinks: bool = False,
 ) -> tuple[Scorer, Compaction]:
-    """The model to deliver. `sample` was drawn from the `offered` rows, each of which stands for `weights` rows.
+    """The model to deliver. `sample` was drawn from the `offered` rows, which `weights` make stand for the table.
 
-    `redraw` tells how other random choices would move the blend's scores. It is called only if a first check fails.
+    Args:
+        change_by_chance: What a second draw adds to the blend's scores. It is called only if a first check fails.
+        shrinks: Whether a smaller model is tried too, and delivered if it does as well.
     """
     teacher = teacher_of(blend, sample.scaling, offered.X)
     if not len(teacher.columns):
@@ -64,41 +68,50 @@ def distill(
     random = np.random.default_rng(sample.seed)
     pool = pool_of(sample, offered, weights, random)
     share = np.clip(len(pool) / _MANY_ROWS, _LEAST_SHARE, 1)
-    attempts = _attempts(len(pool), has_time=time.monotonic() < deadline)
-    redrawn = cache(redraw) if redraw is not None and len(pool) >= _LARGE else None
+    change = cache(change_by_chance) if change_by_chance and len(pool) >= _ROWS_FOR_SECOND_CHANCES else None
+
+    def has_time() -> bool:
+        return time.monotonic() < deadline
+
     with one_blas_thread():
         rows = TransferSet(teacher, pool, _FIRST.uniform, random)
-        for attempt in attempts:
+        for attempt in _attempts(len(pool), has_time=has_time()):
             rows.grow(attempt.uniform, attempt.more, round(share * attempt.made_up))
             taught, (checked, stands_for) = rows.taught(), rows.held_out()
             student = teach(teacher, taught, rows.weights(taught), attempt.shape, random)
             examine = partial(_examined, standard, checked, stands_for)
             found, judge = examine(student, None), None
-            if found.excess > 1 and redrawn is not None and (moves := redrawn().score(checked.X)).any():
+            if not _will_do(found, attempt) and change and has_time() and (moves := change().score(checked.X)).any():
                 judge = checked.scores + moves
                 found = examine(student, judge)
-            if found.excess <= 1 and weights.sum() >= _LONG and time.monotonic() < deadline:
-                smaller = teach(teacher, taught, rows.weights(taught), _smaller(attempt.shape), random)
-                if (other := examine(smaller, judge)).is_as_good_as(found):
-                    student, found = smaller, other
-            if not 1 < found.excess <= _HOPELESS or time.monotonic() > deadline:
+            if _will_do(found, attempt) or found.excess > _HOPELESS or not has_time():
                 break
-        evidence = len(checked), found.top, found.shared, found.auc_loss, found.shared_by_blend
         if found.excess > 1:
-            return blend, Compaction(False, attempt.shape.hyperplanes, *evidence)
+            return blend, _account(found, len(checked), attempt.shape.hyperplanes)
+        if shrinks and has_time():
+            shape = replace(attempt.shape, hyperplanes=attempt.shape.hyperplanes // 3, bends=attempt.shape.bends // 2)
+            smaller = teach(teacher, taught, rows.weights(taught), shape, random)
+            if (other := examine(smaller, judge)).is_as_good_as(found):
+                student, found = smaller, other
         model = student.also_taught(checked, rows.weights(checked)).scorer()
-    return model, Compaction(True, len(model.signs), *evidence)
+    return model, _account(found, len(checked), len(model.signs))
+
+
+def _attempts(n_rows: int, *, has_time: bool) -> tuple[_Attempt, ...]:
+    if n_rows in _TOO_FEW_TO_CHECK and has_time:
+        return (_GROWN,)
+    return (_FIRST, _MORE_ROWS, _GROWN) if n_rows >= _ROWS_FOR_SECOND_CHANCES else (_FIRST, _GROWN)
 
 
 def _examined(standard: Standard, rows: Examples, weights: Floats, student: Student, judge: Floats | None) -> Fidelity:
     return standard.check(rows.scores, student.scorer().score(rows.X), weights, judge)
 
 
-def _smaller(shape: Shape) -> Shape:
-    return replace(shape, hyperplanes=shape.hyperplanes // 3, bends=shape.bends // 2)
+def _will_do(found: Fidelity, attempt: _Attempt) -> bool:
+    is_second_chance = attempt is _MORE_ROWS or (attempt is _FIRST and found.shared_by_blend is not None)
+    return found.excess <= 1 and (not is_second_chance or found.auc_excess <= _SECOND_CHANCE_SHARE)
 
 
-def _attempts(n_rows: int, *, has_time: bool) -> tuple[_Attempt, ...]:
-    if n_rows in _TOO_FEW_TO_CHECK and has_time:
-        return (_GROWN,)
-    return (_FIRST, _LONGER, _GROWN) if n_rows >= _LARGE else (_FIRST, _GROWN)
+def _account(found: Fidelity, n_checked: int, hyperplanes: int) -> Compaction:
+    evidence = found.top, found.shared, found.auc_loss, found.shared_by_blend
+    return Compaction(found.excess <= 1, hyperplanes, n_checked, *evidence)

@@ -38,13 +38,14 @@ class Fidelity:
     # None where the blend is the judge.
     shared_by_blend: int | None
     finds_lost: float
-    # The largest loss as a multiple of what is allowed. Up to 1, the model is faithful.
+    # The loss in AUC, and the largest loss of any kind, over what is allowed. Up to 1, the model is faithful.
+    auc_excess: float
     excess: float
 
     def is_as_good_as(self, other: "Fidelity") -> bool:
         """Whether it is faithful, and loses hardly more than the other."""
         keeps_top = self.finds_lost <= other.finds_lost + _NEGLIGIBLE * _MOST_FINDS_LOST
-        return self.excess <= 1 and keeps_top and self.auc_loss <= other.auc_loss + _NEGLIGIBLE * _LOSS_BOUNDS[1]
+        return self.excess <= 1 and keeps_top and self.auc_excess <= other.auc_excess + _NEGLIGIBLE
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Standard:
             finds_lost / _MOST_FINDS_LOST,
             (1 - shared / max(shared_by_blend, 1)) / (1 - _LEAST_SHARED),
         )
-        return Fidelity(auc_loss, top, shared, None if is_own_judge else shared_by_blend, finds_lost, max(excesses))
+        beside = None if is_own_judge else shared_by_blend
+        return Fidelity(auc_loss, top, shared, beside, finds_lost, excesses[0], max(excesses))
 
 
 def standard_of(held_out: OutOfFold | None, quality: Quality | None) -> Standard:

@@ -32,6 +32,8 @@ class TransferSet:
 
     def grow(self, uniform: int, more: int, made_up: int) -> None:
         """To about so many real rows drawn alike, so many `more` from the top, and so many made-up ones."""
+        if made_up <= len(self._made_up):
+            return
         pool, depths = self._pool, None
         if len(pool) > uniform + more:
             taught = self.taught()

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from aucrank._blend.context import Context
 from aucrank._blend.family import Candidates, Family
+from aucrank._core.rows import Source
 from aucrank._core.types import Floats
-from aucrank._solvers.tree_growing import THREADED_CELLS
 from aucrank._training.boosting import UNTUNED_TREES, Boosting
 from aucrank._validation.weighted_labels import WeightedLabels
 
 # With fewer labels, boosting adds nothing to the other families.
 _LEAST_LABELS = 150
 # With few labels, more unlabeled rows gain too little for one more pass over a table longer than this.
-_LONG = 2_000_000
+_MOST_ROWS_TO_REREAD = 2_000_000
 
 
 def families(context: Context) -> Iterator[Family]:
@@ -28,7 +28,13 @@ class BoostedTrees(Family):
 
     @property
     def has_own_threads(self) -> bool:
-        return not self.context.has_few_labels or self.sample.X.size >= THREADED_CELLS
+        return Boosting(self.sample).may_use_threads(self._source)
+
+    @property
+    def _source(self) -> Source | None:
+        source = self.context.source
+        is_too_long = source is not None and self.context.has_few_labels and source.counts.sum() > _MOST_ROWS_TO_REREAD
+        return None if is_too_long else source
 
     def out_of_fold_scores(self) -> Floats:
         self.n_trees, scores = Boosting(self.sample, deadline=self.context.deadline).tune()
@@ -36,9 +42,7 @@ class BoostedTrees(Family):
 
     def fit(self, labels: WeightedLabels) -> Candidates:
         boosting = Boosting(self.sample)
-        source = self.context.source
-        is_worth_a_pass = source is not None and not (self.context.has_few_labels and source.counts.sum() > _LONG)
-        trees = boosting.fit(labels, self.n_trees, source if is_worth_a_pass else None)
+        trees = boosting.fit(labels, self.n_trees, self._source)
         return Candidates(
             lambda rows: boosting.wrapped(trees).score(self.sample.X[rows])[:, None],
             lambda mix: boosting.wrapped(replace(trees, weight=float(mix[0]))),
