@@ -6,11 +6,8 @@ import pytest
 from scipy import sparse
 
 import aucrank
-from aucrank import SAMULT, KHyperplane, RankingWarning, RankSVM
-from aucrank._core.operators import DenseOperator
-from aucrank._solvers import newton, preconditioning
-from aucrank._solvers.conjugate_gradients import newton_step
-from aucrank._solvers.preconditioning import Preconditioner
+from aucrank import SAMULT, RankingWarning, RankSVM
+from aucrank._solvers import newton
 from aucrank._training import operator_route, tuning
 from tests.oracles import assert_close, sides
 
@@ -91,26 +88,3 @@ def test_rare_columns_cost_few_products(monkeypatch):
     monkeypatch.setattr(newton.Derivatives, "hessian_product", lambda *given: products.append(1) or product(*given))
     RankSVM(alpha=1e-6).fit(X, y)
     assert len(products) < 60
-
-
-def test_a_preconditioner_mended_by_conjugate_directions_inverts_the_hessian_along_them():
-    random = np.random.default_rng(0)
-    root = random.standard_normal((200, 200))
-    hessian, operator, mended = root @ root.T + np.eye(200), DenseOperator(np.eye(200)), Preconditioner()
-    first = mended.at(operator, np.ones(200), 0.0)
-    step = newton_step(mended.watching(hessian.__matmul__), np.ones(200), first, accuracy=0, max_products=8)
-    inverse = np.array([*map(mended.at(operator, np.ones(200), 0.0), np.eye(200))])
-    np.testing.assert_allclose(inverse @ hessian @ step.direction, step.direction, atol=1e-9)
-    np.testing.assert_allclose(inverse, inverse.T, atol=1e-12)
-    assert np.linalg.eigvalsh(inverse)[0] > 0
-
-
-@pytest.mark.parametrize("solver", ["line_search", "trust_region"])
-def test_mending_saves_products_on_wide_rows_and_ends_at_the_same_optimum(solver, products, monkeypatch):
-    random = np.random.default_rng(0)
-    X = np.abs(random.standard_normal((1500, 12)) @ random.standard_normal((12, 200)))
-    y, model = X[:, 0] * X[:, 1] > X[:, 2] * X[:, 3], KHyperplane(alpha=1e-3, solver=solver)
-    objective, n_mended = model.fit(X, y).objective_, len(products)
-    monkeypatch.setattr(preconditioning, "_LEAST_WIDTH_TO_MEND", np.inf)
-    assert model.fit(X, y).objective_ == pytest.approx(objective, rel=2e-6)
-    assert n_mended < len(products) - n_mended

@@ -75,8 +75,9 @@ class Derivatives:
 
     def step(self, preconditioner: Preconditioner, accuracy: float, radius: float, max_products: int) -> Step:
         inverse = preconditioner.at(self._operator, self._risk.curvature[self._rows], self._ridge)
-        hessian = preconditioner.watching(self.hessian_product)
-        step = newton_step(hessian, self.gradient, inverse, accuracy=accuracy, radius=radius, max_products=max_products)
+        step = newton_step(
+            self.hessian_product, self.gradient, inverse, accuracy=accuracy, radius=radius, max_products=max_products
+        )
         preconditioner.review(step.n_products)
         return step
 
@@ -108,9 +109,6 @@ def minimize(
         step = derivatives.step(preconditioner, accuracy, radius, allowed)
         progress, n_iter, n_products = step.gain / scale, n_iter + 1, n_products + step.n_products
         settled = not step.cut_short and step.gain <= max(tol**1.5 * point.risk.value, 1e-15 * scale)
-        if settled and preconditioner.is_mended:  # Stale products may hide a fall, so a step without them must agree.
-            settled = False
-            preconditioner.forget()
         if settled or problem.loss is Squared:
             last = problem.at(point.coef + step.direction)
             point, converged = last if last.objective <= point.objective + 1e-12 * scale else point, not step.cut_short

@@ -11,23 +11,13 @@ from aucrank._core.protocols import Operator
 from aucrank._core.types import Floats
 from aucrank._solvers.conjugate_gradients import LinearMap
 
-# The directions of a Newton step are worth recalling if it took so many. At most this many numbers are kept.
-_LEAST_RECALLED, _RECALLED_CELLS = 5, 1 << 19
-# A narrower Gram matrix is renewed at nearly every step, and a diagonal misses too much for a few products to mend.
-_LEAST_WIDTH_TO_MEND = 200
-
 
 class Preconditioner:
-    """Approximately (ZᵀDZ + ridge·I)⁻¹. A wide one is kept until it costs more steps than a new one would.
-
-    What it misses changes little from one Newton step to the next, so the last step's products mend it.
-    """
+    """Approximately (ZᵀDZ + ridge·I)⁻¹. A wide one is kept until it costs more steps than a new one would."""
 
     def __init__(self) -> None:
         self._inverse: LinearMap | None = None
         self._patience = 0.0
-        self._products: list[tuple[Floats, Floats]] = []
-        self._learns = self.is_mended = False
 
     def at(self, operator: Operator, curvature: Floats, ridge: float) -> LinearMap:
         if self._inverse is None or self._patience <= 0:
@@ -36,43 +26,11 @@ class Preconditioner:
                 factors = (_levelled(factors[0], operator.shape[0]),)
             self._inverse = _inverse(factors, curvature.sum(), ridge)
             self._patience = len(factors[-1]) / 100 if factors[-1].ndim == 2 else 8
-            self._learns = factors[-1].ndim == 2 and len(factors[-1]) >= _LEAST_WIDTH_TO_MEND
-        products, self._products = self._products, []
-        self.is_mended = len(products) >= _LEAST_RECALLED
-        return _mended(self._inverse, products) if self.is_mended else self._inverse
-
-    def forget(self) -> None:
-        self._products = []
-
-    def watching(self, hessian: LinearMap) -> LinearMap:
-        """The same map, whose products with conjugate directions the next step's preconditioner learns from."""
-        if not self._learns:
-            return hessian
-
-        def product(direction: Floats) -> Floats:
-            result = hessian(direction)
-            if (len(self._products) + 1) * len(result) <= _RECALLED_CELLS and direction @ result > 0:
-                self._products.append((direction, result))
-            return result
-
-        return product
+        return self._inverse
 
     def review(self, n_products: int) -> None:
         """Learn from the conjugate-gradient steps that the last Newton step took."""
         self._patience -= max(n_products - 1, 1)
-
-
-def _mended(inverse: LinearMap, products: list[tuple[Floats, Floats]]) -> LinearMap:
-    """A BFGS update by conjugate directions, all at once. It stays positive definite, however stale they are."""
-    directions, images = map(np.array, zip(*products, strict=True))
-    curvatures = np.einsum("ij,ij->i", directions, images)
-
-    def apply(vector: Floats) -> Floats:
-        along = directions @ vector / curvatures
-        rest = inverse(vector - along @ images)
-        return np.asarray(rest + (along - images @ rest / curvatures) @ directions)
-
-    return apply
 
 
 def _levelled(diagonal: Floats, n_rows: int) -> Floats:
