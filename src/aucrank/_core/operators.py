@@ -15,6 +15,8 @@ from aucrank._core.types import Floats, Ints, Matrix
 FULL_GRAM_WIDTH = 2048
 _GRAM_ROWS = 1500
 _GRAM_ROWS_PER_FEATURE = 10
+# A matrix of up to so many cells keeps their squares from one Newton step to the next.
+_KEPT_SQUARES = 1 << 21
 
 
 def storage_type(n_rows: int, width: int, *, single: bool) -> Any:
@@ -77,11 +79,20 @@ class DenseOperator:
         would cost conjugate gradients a step for each such column.
         """
         values, shares = self.values, np.empty(len(weights), self.values.dtype)
-        own, step = (weights / (weights.sum() or 1)).astype(values.dtype), block_rows(self.shape[1])
-        totals = sum_blocks(lambda rows: own[rows] @ np.square(values[rows]), len(values), step, 32)
+        own, is_small = (weights / (weights.sum() or 1)).astype(values.dtype), values.size <= _KEPT_SQUARES
+        step = max(len(values), 1) if is_small else block_rows(self.shape[1])
+
+        def squares(rows: slice) -> Floats:
+            return self._squares if is_small else np.square(values[rows])
+
+        totals = sum_blocks(lambda rows: own[rows] @ squares(rows), len(values), step, 32)
         inverse = 1 / np.maximum(totals, 1e-20 * totals.max(initial=1e-10))
-        for_blocks(lambda rows: np.matmul(np.square(values[rows]), inverse, out=shares[rows]), len(values), step, 32)
+        for_blocks(lambda rows: np.matmul(squares(rows), inverse, out=shares[rows]), len(values), step, 32)
         return np.asarray(weights * (shares + 1))
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.square(self.values)
 
     def take(self, rows: Ints) -> "DenseOperator":
         return DenseOperator(take_rows(self.values, rows))
