@@ -1,5 +1,6 @@
 """Steps that commands share. Like the commands, they import nothing heavy until they run."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -48,6 +49,9 @@ def threads(jobs: int | None) -> Iterator[None]:
 def threads_to_fit(jobs: int | None, method: str) -> Iterator[None]:
     """`threads`, for a command that fits a model. It spares a process of our own a second of imports."""
     is_ours = "numpy" not in sys.modules
+    if is_ours:
+        gc.set_threshold(50_000)  # By default, the imports alone set off hundreds of collections.
+        bytes(33_000_000)  # Once it has freed a block this large, glibc reuses smaller ones instead of mapping anew.
     with threads(jobs):
         if is_ours and method == "auto":  # The other methods need scikit-learn in any case.
             _import_lightgbm_alone()
