@@ -107,9 +107,9 @@ class DenseOperator:
     def _blocks(self, vectors: Floats) -> tuple[int, int]:
         """The rows of a block and the blocks of a thread's task, for a product with these vectors."""
         rows = 2 * block_rows(self.shape[1])
-        # With a few vectors BLAS spends most of a large product repacking Z, but takes a small block as it is.
         if vectors.ndim == 1 or vectors.shape[1] > 8:
             return 32 * rows, 1
+        # With a few vectors BLAS spends most of a large product repacking Z, but takes a small block as it is.
         # NumPy keeps the interpreter to itself during a small product, so a narrow Z gains little from threads.
         return rows, 16 if self.shape[1] < 128 else 4
 

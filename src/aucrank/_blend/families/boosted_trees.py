@@ -12,7 +12,7 @@ from aucrank._validation.weighted_labels import WeightedLabels
 
 # With fewer labels, boosting adds nothing to the other families.
 _LEAST_LABELS = 150
-# With few labels, more unlabeled rows gain too little for one more pass over a table longer than this.
+# With few labels, boosting is one family of many, and gets no pass of its own over a table longer than this.
 _MOST_ROWS_TO_REREAD = 2_000_000
 
 
