@@ -14,6 +14,7 @@ import pytest
 
 import aucrank
 from aucrank import InputError, RankingWarning
+from aucrank._columns import sql_export
 from aucrank._features.scorers import LinearScorer
 from aucrank._jobs.exporting import model_as_sql
 from aucrank._jobs.model import TableModel
@@ -150,3 +151,13 @@ def test_score_one_reads_a_cell_as_score_does(kind):
         column = pl.Series([None], dtype=pl.String) if same[0] is pd.NA or same[0] is pd.NaT else pl.Series(same)
         expected = quietly(model.score, column.to_frame("x"))["score"]
         assert [(c, quietly(model.score_one, {"x": c})) for c in same] == list(zip(same, expected, strict=True))
+
+
+def test_a_query_opens_with_the_setting_that_its_database_needs(ranking, monkeypatch):
+    assert model_as_sql(ranking.model, "postgres", "my table").startswith("-- Run SET jit = off first.")
+    assert not model_as_sql(ranking.model, "duckdb", "my table").startswith("--")
+    monkeypatch.setattr(sql_export, "_MOST_WEIGHTS_TO_OPTIMIZE", 10)
+    query = model_as_sql(ranking.model, "duckdb", "my table")
+    setting = query.removeprefix("-- Run ").partition(" first.")[0]
+    scores = [score for _, score in sorted(RUN["duckdb"](TABLE[:20], f"{setting};\n{query}"))]
+    np.testing.assert_allclose(scores, ranking.model.score(TABLE[:20])["score"], rtol=0, atol=1e-6)

@@ -11,6 +11,8 @@ from aucrank._core.errors import InputError
 from aucrank._core.types import Floats
 
 _NO_JIT = "-- Run SET jit = off first. On a large table PostgreSQL would otherwise compile this query for a minute.\n"
+_NO_OPTIMIZER = "-- Run PRAGMA disable_optimizer first. DuckDB would otherwise plan a query this long for minutes.\n"
+_MOST_WEIGHTS_TO_OPTIMIZE = 20_000
 
 
 def export_sql(
@@ -42,5 +44,12 @@ def export_sql(
     for column in schema.columns:
         terms.add(column.sql_features(q))
     score = q.total([literal(intercept), q.let(q.total(checks)), *terms.terms()])
-    advice = _NO_JIT if planes is not None and dialect == "postgres" else ""
-    return advice + q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)
+    return _advice(dialect, planes) + q.select(outputs | {"score": f"CAST({score} AS {q.dialect.double})"}, table)
+
+
+def _advice(dialect: str, planes: Hyperplanes | None) -> str:
+    if planes is None:
+        return ""
+    if dialect == "duckdb" and planes.weights.size > _MOST_WEIGHTS_TO_OPTIMIZE:
+        return _NO_OPTIMIZER
+    return _NO_JIT if dialect == "postgres" else ""
