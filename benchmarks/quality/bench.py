@@ -34,14 +34,15 @@ class Bench:
         return self._with_few_labels("auto", measures.measure_auto, name, regime, seed)
 
     def many_unlabeled(self, name: str, regime: str, seed: int):
-        def measure(data):
-            return measures.measure_auto(data, few_labels(data.truth, *REGIMES[regime], seed, most=30_000), seed)
+        return self._with_few_labels("many-unlabeled", measures.measure_auto, name, regime, seed, most=30_000)
 
-        return self.on_set("many-unlabeled", (name, regime, seed), measure)
+    def _with_few_labels(
+        self, kind: str, measure: Callable, name: str, regime: str, seed: int, most: int | None = None
+    ):
+        def on_a_draw(data):
+            return measure(data, few_labels(data.truth, *REGIMES[regime], seed, most), seed)
 
-    def _with_few_labels(self, kind: str, measure: Callable, name: str, regime: str, seed: int):
-        key = (name, regime, seed)
-        return self.on_set(kind, key, lambda data: measure(data, few_labels(data.truth, *REGIMES[regime], seed), seed))
+        return self.on_set(kind, (name, regime, seed), on_a_draw)
 
     def two_seeds(self, name: str, seed: int):
         return self.on_set("two-seeds", (name, seed), lambda data: measures.shared_by_two_seeds(data, 100, seed))

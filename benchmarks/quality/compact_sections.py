@@ -1,6 +1,6 @@
 """The compact model against the blend, mostly from the fits of the sections `design` and `confirmation`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -19,10 +19,10 @@ _FIGURES = {
     "seconds": ("seconds to distill", 1, ".2f"),
 }
 _LONG_SETS = ("bank", "hotel", "mnist", "rare/aloi", "rare/donors", "rare/mammography")
-_LONG_REGIMES = {regime: REGIMES[regime] for regime in ("20 P", "100 P")}
+_LONG_REGIMES = ("20 P", "100 P")
 
 
-def _against_the_blend(draws: int, names: tuple[str, ...], regimes: dict, measure: Callable) -> str:
+def _against_the_blend(draws: int, names: tuple[str, ...], regimes: Collection[str], measure: Callable) -> str:
     found = complete(draws, lambda seed: [measure(name, regime, seed) for name in names for regime in regimes])
     values = [[[result["compact"][figure] for figure in _FIGURES] for result in results] for results in found]
     means = np.mean(values, axis=0).reshape(len(names), len(regimes), -1)

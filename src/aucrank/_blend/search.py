@@ -73,7 +73,7 @@ def fit_blend(
     if compact:
         offered = rows_on_offer(source, offered, seed)
         weights, standard = representative_weights(offered, source.counts), standard_of(out_of_fold, quality)
-        change = None if _is_review_model(drawn) else partial(blend.change_by_chance, plan.labels)
+        change = None if _n_reviewed(drawn) else partial(blend.change_by_chance, plan.labels)
         shrinks = bool(source.counts.sum() >= _ROWS_TO_SHRINK_FOR)
         scorer, compaction = distill(
             scorer, sample, offered, weights, standard, deadline, change_by_chance=change, shrinks=shrinks
@@ -82,16 +82,17 @@ def fit_blend(
     return scorer, selection, out_of_fold, quality
 
 
-def _is_review_model(drawn: Rows) -> bool:
-    return bool(drawn.reviewed is not None and drawn.reviewed.any() and drawn.counts[P])
+def _n_reviewed(drawn: Rows) -> int:
+    """The reviewed rows that the review loop's model would learn from. Without positives, it can learn from none."""
+    return 0 if drawn.reviewed is None or not drawn.counts[P] else int(np.count_nonzero(drawn.reviewed))
 
 
 def _final_scorer(plan: _Plan, drawn: Rows, seed: int) -> Scorer:
     """After a declared review it is the review loop's model, with the blend beside it while random labels count."""
-    if drawn.reviewed is None or not _is_review_model(drawn):
+    if not (n_reviewed := _n_reviewed(drawn)):
         return plan.blend.freeze(plan.labels)
     random = drawn.before_review().counts[P]
-    share = float(random / (random + np.count_nonzero(drawn.reviewed)))
+    share = float(random / (random + n_reviewed))
     reviewing = review_scorer(drawn, seed)
     if share < _LEAST_SHARE:
         return reviewing

@@ -93,11 +93,10 @@ class LabelLookup:
     def _values_as(self, dtype: pl.DataType) -> dict[int, pl.Series]:
         """The cells of this type that mean P, and N. They are kept, since each call into polars waits for a reader."""
         if dtype not in self._values:
-            texts = pl.Series(list(self.meanings), dtype=pl.String)
-            values, groups = texts.cast(dtype, strict=False), np.array(list(self.meanings.values()))
-            spelled = (label_text(values) == texts).fill_null(False).to_numpy()
-            kept = {group: spelled & (groups == group) for group in (P, N)}
-            self._values[dtype] = {group: values.filter(rows).implode() for group, rows in kept.items() if rows.any()}
+            texts = {group: [text for text, meant in self.meanings.items() if meant == group] for group in (P, N)}
+            self._values[dtype] = {
+                group: _spelled_as(pl.Series(some, dtype=pl.String), dtype) for group, some in texts.items() if some
+            }
         return self._values[dtype]
 
     @cached_property
@@ -188,14 +187,14 @@ def label_by_column(
 
 def is_among(ids: pl.Series, known: pl.Series) -> Bools:
     if ids.dtype.is_integer():  # Spelling out every number would take longer than reading it.
-        numbers = known.cast(ids.dtype, strict=False)
-        return (
-            without_pattern(ids)
-            .is_in(numbers.filter(label_text(numbers) == known).implode())
-            .fill_null(False)
-            .to_numpy()
-        )
+        return without_pattern(ids).is_in(_spelled_as(known, ids.dtype)).fill_null(False).to_numpy()
     return label_text(ids).is_in(known.implode()).fill_null(False).to_numpy()
+
+
+def _spelled_as(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """The values of this type whose `label_text` is one of the texts, as a list for `is_in`."""
+    values = texts.cast(dtype, strict=False)
+    return values.filter(label_text(values) == texts).implode()
 
 
 def _count_values(frame: pl.DataFrame) -> Counter[str]:
